@@ -134,6 +134,7 @@ def align(wanted: Sequence[object], found: Sequence[object]) -> np.ndarray:
 def listing(items: Iterable[object], total: int | None = None, limit: int = 6) -> str:
     """Items for a message: "a, b, c and 12 more"."""
     words = [str(item) for item in items]
+    limit += len(words) == limit + 1
     more = (total or len(words)) - len(words[:limit])
     return ", ".join(words[:limit]) + (f" and {more:,} more" if more else "")
 

@@ -1,0 +1,104 @@
+"""What a table is taken to hold where the user does not say: its sample id and its spectrum."""
+
+import re
+from collections import Counter
+from collections.abc import Set
+
+import numpy as np
+
+from plsframe.columns import (
+    SPECTRUM_COLUMNS,
+    axis_runs,
+    fold,
+    is_spectrum,
+    neighbour_correlations,
+)
+from plsframe.files.table import Table
+
+_ID_NAME = re.compile(r"(sample|specimen)[._-]?(id|name|no\.?|nr\.?|number|#)?|id")
+_INDEX_NAME = re.compile(r"(no|nr|obs)\.?|name|number|index|row|#|.+[._]id")
+_ROWS = 2000
+_ID_COLUMNS = 50
+_REPLICATES = 6
+
+
+def first_rows(table: Table, columns: np.ndarray) -> np.ndarray:
+    """The numbers in the first rows, NaN for anything else. Every batch size gives the same."""
+    rows = np.arange(min(len(table), _ROWS, max(10, 200_000 // max(len(columns), 1))))
+    return table.plain(columns, rows)
+
+
+def find_ids(table: Table, taken: Set[int]) -> list[int]:
+    """The columns that identify rows instead of measuring them, the likeliest sample id first."""
+    rows = np.arange(min(len(table), _ROWS))
+    ranked = []
+    # Numbers are an id only at the front, or under a name such as "sample".
+    candidates = [
+        j
+        for j, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True))
+        if j not in taken and kind != "empty"
+        if j < 3 or kind != "number" or (name[0].isalpha() and _ID_NAME.fullmatch(fold(name)))
+    ][:_ID_COLUMNS]
+    cells = table.cells(
+        np.tile(rows, len(candidates)), np.repeat(candidates, len(rows)).astype(int)
+    )
+    for index, j in enumerate(candidates):
+        rank = _id_rank(table, j, cells[index * len(rows) : (index + 1) * len(rows)].to_list())
+        if rank is not None:
+            ranked.append((rank, j))
+    return [j for _, j in sorted(ranked)]
+
+
+def is_counter(cells: list[str]) -> bool:
+    return any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
+
+
+def _id_rank(table: Table, column: int, cells: list[str]) -> int | None:
+    """How likely a column is to be the id, from 0 for the likeliest; None if it is not one."""
+    kind, repeats = table.kinds[column], Counter(filter(None, cells))
+    distinct = 2 * len(repeats) > len(cells)
+    cells = [cell.removesuffix(".0") for cell in cells]
+    name, whole = fold(table.names[column]), all(map(str.isdigit, cells))
+    named = _ID_NAME.fullmatch(name) or (column == 0 and whole and _INDEX_NAME.fullmatch(name))
+    if table.unnamed(column) and (column < 3 or kind != "number"):
+        return 4 if kind == "number" else 1 if distinct else None
+    if named and (distinct or len(repeats) > 2):
+        return 3 if is_counter(cells) else 0
+    if kind == "number":
+        if whole and any(c[0] == "0" and len(c) > 1 for c in cells):
+            return 1 if distinct else 7
+        return 3 if column == 0 and len(cells) > 2 and is_counter(cells) else None
+    if kind == "text" and distinct:
+        return 1
+    if kind == "text" and len(repeats) > _REPLICATES >= max(repeats.values()):
+        return 2
+    return 5 if kind == "date" and distinct else None
+
+
+def find_spectra(table: Table, free: np.ndarray) -> list[np.ndarray]:
+    """The runs among the `free` columns that are spectra."""
+    spectra = []
+    for run, axis in axis_runs(table.names[j] for j in free):
+        columns = free[run]
+        # The axis need not be monotone throughout: detectors overlap at their join.
+        rising = np.diff(axis) > 0
+        turns = np.count_nonzero(rising[1:] != rising[:-1])
+        if len(columns) < SPECTRUM_COLUMNS or turns > 2 + len(columns) // SPECTRUM_COLUMNS:
+            continue
+        X = first_rows(table, columns)
+        if len(X) < 3 or is_spectrum(None, X):
+            spectra.append(columns[_smooth_part(X)] if table.header is None else columns)
+    return spectra
+
+
+def _smooth_part(X: np.ndarray) -> slice:
+    """Without a header, only their roughness shows the other columns at a spectrum's ends."""
+    r = neighbour_correlations(X, np.arange(X.shape[1] - 1))
+    rough = r < 0.5
+    if len(X) < 3 or rough[10:-10].any():
+        return slice(None)
+    spread = X.std(0)
+    with np.errstate(all="ignore"):
+        rough |= np.abs(np.log(spread[1:] / spread[:-1])) > np.log(5)
+    before, after = np.flatnonzero(rough[:10]), np.flatnonzero(rough[-10:]) + len(r) - 10
+    return slice(max(before, default=-1) + 1, min(after, default=len(r)) + 1)
