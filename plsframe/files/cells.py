@@ -12,6 +12,9 @@ MISSING_LABELS = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "?", "#N/A", "
 # "-" and "None" can name a class, so they mean missing only among numbers.
 MISSING = {word.lower() for word in MISSING_LABELS} | {"-", "--", ".", "none", "n.a.", "-nan"}
 FLAGS = {"true": 1.0, "false": 0.0}
+# What stands in for a point and a comma, by decimal mark, so that a fast parser reads only the
+# numbers that are beyond doubt and leaves the rest to parse_number.
+POINTED = {",": ["?", "."], "": ["?", "?"]}
 
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?", re.ASCII)
@@ -23,14 +26,15 @@ _DATE = re.compile(r"(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?:\d\d)([ T:][\d:. +\-APM
 def parse_number(cell: str, decimal: str | None = None) -> float | None:
     """The number in a cell, NaN for a missing value, or None for anything else.
 
-    `decimal` is the file's decimal mark, which settles 1,234 and 1.234. None takes either.
+    `decimal` is the file's decimal mark, which settles 1,234 and 1.234. None takes either,
+    and "" neither.
     """
     cell = unicodedata.normalize("NFKC", cell).strip().lower().replace("\N{MINUS SIGN}", "-")
     if cell in MISSING:
         return math.nan
     if _PLAIN.fullmatch(cell):
         doubt = _AMBIGUOUS.fullmatch(cell)
-        if doubt and decimal and doubt[1] != decimal:
+        if doubt and decimal is not None and doubt[1] != decimal:
             return None
     elif grouped := _GROUPED.fullmatch(cell):
         cell = cell.replace(grouped[1], "")
@@ -51,12 +55,12 @@ def is_word(cell: str) -> bool:
 
 
 def decimal_mark(cells: Iterable[str]) -> str:
-    """The decimal mark of most of the cells that leave no doubt, and otherwise the point."""
+    """The decimal mark of most of the cells that leave no doubt, or "" if there are none."""
     votes = 0
     for cell in map(str.strip, cells):
         if _PLAIN.fullmatch(cell.lower()) and not _AMBIGUOUS.fullmatch(cell):
             votes += ("," in cell) - ("." in cell)
-    return "," if votes > 0 else "."
+    return "," if votes > 0 else "." if votes else ""
 
 
 def complaint(cell: str) -> str:
@@ -78,7 +82,7 @@ def kind_of(cells: Iterable[str]) -> Kind:
     if not filled:
         return "empty"
     # By distinct values too: "n.d." may outnumber the readings of a trace compound.
-    if 2 * len(words) <= len(filled) or 2 * len(set(words)) < len(set(filled)):
+    if 2 * len(words) <= len(filled) or 2 * len(set(words)) <= len(set(filled)):
         return "number"
     if all(word.lower() in FLAGS for word in words):
         return "true/false"

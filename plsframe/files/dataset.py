@@ -211,14 +211,18 @@ class Plan:
 
     def _refuse_summaries(self, table: Table, ids: np.ndarray, keep: np.ndarray) -> None:
         """A row of totals, or a header repeated where files were joined, looks like a sample."""
-        suspects = np.flatnonzero((ids == (self.id_name or "")) & keep).tolist()
+        repeated = np.flatnonzero((ids == (self.id_name or "")) & keep).tolist()
         tail = np.flatnonzero(keep)[-5:]
-        suspects += [i for i in tail if fold(ids[i]).rstrip(":") in _SUMMARIES]
-        if suspects:
+        labels = list(zip(tail, ids[tail].tolist(), strict=True))
+        if self.reference or 0 not in self.y:
+            tail = tail[np.isnan(table.plain(np.array([0]))[tail, 0])]
+            first = table.text(0).tolist() if len(tail) and self.id != 0 else []
+            labels += [(i, first[i]) for i in tail if first and first.count(first[i]) == 1]
+        summaries = [(i, label) for i, label in labels if fold(label).rstrip(":") in _SUMMARIES]
+        for i, label in [(i, self.id_name) for i in repeated] + summaries:
             raise InputError(
-                f"{table.where(suspects[0])}: {str(ids[suspects[0]])!r} marks a summary or a "
-                "header, not a sample. Delete the row or name it in --exclude; if it is a "
-                "sample, rename it."
+                f"{table.where(i)}: {label!r} marks a summary or a header, not a sample. Delete "
+                f"the row or pass --exclude {str(ids[i])!r}; if it is a sample, rename it."
             )
 
     def _refuse_late_values(self, table: Table) -> None:

@@ -7,9 +7,9 @@ every block that is regular: one row a line, with all its cells, and quotes only
 import csv
 import io
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import partial
+from itertools import chain, pairwise
 from typing import BinaryIO
 
 import numpy as np
@@ -17,20 +17,18 @@ import polars as pl
 from charset_normalizer import from_bytes
 
 from plsframe.errors import InputError
-from plsframe.files.cells import is_number, is_word
+from plsframe.files.cells import POINTED, is_number, is_word
 from plsframe.files.layout import Layout, find_layout, reach
-from plsframe.files.table import Block, Table
+from plsframe.files.table import Block, Table, Text
 
 BLOCK_CHARACTERS = 8 << 20
 MAX_LINE = 64 << 20
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 
-# Numbers give too little to tell code pages apart: left free, the guess for "Rosé" is Urdu.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+# In order of preference. Numbers give too little to guess from: left free, "Rosé" is read as Urdu.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1", "utf_16_le", "utf_16_be"]
 _HEAD_CHARACTERS = 1 << 15
-# Polars spends time on each column, so lines with more cells than this go in as one long column.
 _WIDE = 500
-_DECIMAL_COMMA = bytes.maketrans(b",.", b".?")
 
 
 def scan_delimited(stream: BinaryIO, source: str, *, header: bool, units: bool) -> Iterator[Table]:
@@ -39,10 +37,10 @@ def scan_delimited(stream: BinaryIO, source: str, *, header: bool, units: bool) 
     sample = buffer.peek()
     if len(sample) == BLOCK_CHARACTERS:
         sample = sample.rstrip(bytes(range(128, 256)))
-    guess = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()
-    if guess is None:
+    fitting = [m.encoding for m in from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)]
+    if not fitting:
         raise InputError(f"{source} is neither text nor any other format that plsframe reads.")
-    encoding = "utf-8-sig" if guess.encoding == "utf_8" else guess.encoding
+    encoding = min(fitting, key=_ENCODINGS.index)
     try:
         yield from _Reader(io.TextIOWrapper(buffer, encoding), source).tables(header, units)
     except UnicodeError:
@@ -57,13 +55,16 @@ class _Reader:
     line: int = 0  # lines consumed
 
     def tables(self, header: bool, units: bool) -> Iterator[Table]:
-        head = self._read(_HEAD_CHARACTERS)
+        head = self._read(_HEAD_CHARACTERS).removeprefix("\ufeff")
         head += "".join(self._read(0) for _ in range(3))
         self.separator = _sniff(head)
         rows, lines, consumed = self._rows(self._squeeze(head))
         if rows and self.separator == " " and rows[0][0] == "#":  # as numpy.savetxt writes
             rows[0] = rows[0][1:]
         layout = find_layout(self.source, rows, lines, header=header, units=units)
+        # Semicolons come from places where 45.000 may well be forty-five thousand.
+        if not layout.decimal and self.separator != ";":
+            layout = replace(layout, decimal=".")
         layout = self._allow_row_names(layout, rows[layout.first :])
         # The rows of data in the head are read again, as the start of the first block.
         self.line = lines[layout.first] - 1
@@ -119,17 +120,19 @@ class _Reader:
         )
         rows, lines = [], []
         while (done := reader.line_num) < count:
-            where = f"{self.source}, row {self.line + done + 1}"
+            line = self.line + done + 1
             try:
                 row = next(reader)
             except csv.Error as error:
-                raise InputError(f"{where}: {error}. Is a quote left open?") from None
+                raise InputError(
+                    f"{self.source}, row {line}: {error}. Is a quote left open?"
+                ) from None
             if any(map(str.strip, row)):
                 rows.append(row)
-                lines.append(self.line + done + 1)
+                lines.append(line)
             swallowed = reader.line_num > done + 1 and len(rows) > 1 and row is rows[-1]
             if swallowed and max(c.count(self.separator) for c in row) >= len(rows[-2]) > 1:
-                raise InputError(f'{where}: a quote (") is left open, and takes in later rows.')
+                raise InputError(f'{self.source}, row {line}: a quote (") is left open.')
         self.line += reader.line_num
         return rows, lines, consumed
 
@@ -151,56 +154,84 @@ class _Reader:
         data, separator, width = text.encode(), self.separator, layout.width
         codes = np.frombuffer(data, np.uint8)
         count = int(np.count_nonzero(codes == ord("\n")))
-        if b'"' in data and not _quotes_enclose_cells(codes, separator):
+        if layout.decimal == separator or ('"' in text and not _quotes_enclose(codes, separator)):
             return None
         # Polars pads a short line, which would shift the cells of these two kinds of block.
-        if (width > _WIDE or separator == " ") and any(
-            line.count(separator) != width - 1 for line in text.split("\n")[:-1]
-        ):
-            return None
-        if layout.decimal == "," == separator:
-            return None
-        plain = data.translate(_DECIMAL_COMMA) if layout.decimal == "," else data
-        with suppress(pl.exceptions.PolarsError):
-            values = _read_cells(plain, separator, width, pl.Float64()).to_numpy()
-            if values.size != count * width:
+        if width > _WIDE or separator == " ":
+            counts = [np.count_nonzero(line == ord(separator)) for line in _lines(codes)]
+            if set(counts) != {width - 1}:
                 return None
-            values = values.reshape(count, width)
-            if np.isnan(values[np.isnan(values[:, width // 2])]).all(1).any():  # perhaps blank
-                return None
-
-            def cells(i: np.ndarray, j: np.ndarray) -> pl.Series:
-                if width > _WIDE:
-                    flat = _read_cells(data, separator, width, pl.String()).to_series()
-                    return flat.gather(i * width + j)
-                columns, j = np.unique(j, return_inverse=True)
-                frame = _read_cells(data, separator, width, pl.String(), columns.tolist())
-                return pl.concat(frame.get_columns()).gather(j * count + i)
-
-            self.line += count
-            return Block(values, cells, np.arange(self.line - count, self.line) + 1)
-        return None
+        try:
+            read = _read_wide if width > _WIDE else _read_tall
+            values, cells = read(data, separator, layout)
+        except pl.exceptions.PolarsError:
+            return None
+        if values.size != count * width:
+            return None
+        values = values.reshape(count, width)
+        if np.isnan(values[np.isnan(values[:, width // 2])]).all(1).any():  # perhaps a blank row
+            return None
+        self.line += count
+        return Block(values, cells, np.arange(self.line - count, self.line) + 1)
 
 
-def _read_cells(
-    data: bytes, separator: str, width: int, dtype: pl.DataType, columns: list[int] | None = None
-) -> pl.DataFrame:
-    """A regular block: in its columns or, if it is wide, row after row in a single one."""
-    end = "\n"
-    if width > _WIDE:
-        data, width, separator, end = data.replace(b"\n", separator.encode()), 1, end, separator
-    return pl.read_csv(
-        data,
+def _read_tall(data: bytes, separator: str, layout: Layout) -> tuple[np.ndarray, Text]:
+    read = partial(pl.read_csv, has_header=False, separator=separator, ignore_errors=True)
+    names = [f"c{j}" for j in range(layout.width)]
+    # Ids are wanted as text. Reading them so now saves a second pass, if no marks were changed.
+    words = [names[j] for j in layout.textual if layout.decimal == "."]
+    schema = {name: pl.String if name in words else pl.Float64 for name in names}
+    frame = read(_pointed(data, layout.decimal), schema=schema)
+    known, count = frame[words], frame.height
+
+    def text(i: np.ndarray, j: np.ndarray) -> pl.Series:
+        columns, j = np.unique(j, return_inverse=True)
+        wanted = [names[column] for column in columns]
+        if set(wanted) <= set(words):
+            found = known[wanted]
+        else:
+            found = read(data, schema=dict.fromkeys(names, pl.String), columns=columns.tolist())
+        return pl.concat(found.get_columns()).gather(j * count + i)
+
+    numbers = [column.cast(pl.Float64, strict=False) for column in frame.iter_columns()]
+    return pl.DataFrame(numbers).to_numpy(), text
+
+
+def _read_wide(data: bytes, separator: str, layout: Layout) -> tuple[np.ndarray, Text]:
+    """Polars spends time on every column, so it is given the cells as a single long one."""
+    mark = separator.encode()
+    column = pl.read_csv(
+        _pointed(data, layout.decimal).replace(b"\n", mark),
         has_header=False,
-        schema={f"c{j}": dtype for j in range(width)},
-        columns=columns,
-        separator=separator,
-        eol_char=end,
+        schema={"cells": pl.Float64},
+        separator="\n",
+        eol_char=separator,
         ignore_errors=True,
     )
 
+    def text(i: np.ndarray, j: np.ndarray) -> pl.Series:
+        last = int(j.max())
+        lines = _lines(np.frombuffer(data, np.uint8))
+        rows = {row: lines[row].tobytes().split(mark, last + 1)[: last + 1] for row in set(i)}
+        cells = pl.Series([rows[row][k] for row, k in zip(i.tolist(), j.tolist(), strict=True)])
+        unquoted = cells.cast(pl.String).str.strip_prefix('"').str.strip_suffix('"')
+        return unquoted.str.replace_all('""', '"', literal=True)
 
-def _quotes_enclose_cells(codes: np.ndarray, separator: str) -> bool:
+    return column.to_series().to_numpy(), text
+
+
+def _lines(codes: np.ndarray) -> list[np.ndarray]:
+    ends = np.flatnonzero(codes == ord("\n")).tolist()
+    return [codes[start + 1 : end] for start, end in pairwise([-1, *ends])]
+
+
+def _pointed(data: bytes, decimal: str) -> bytes:
+    if decimal == ".":
+        return data
+    return data.translate(bytes.maketrans(b".,", "".join(POINTED[decimal]).encode()))
+
+
+def _quotes_enclose(codes: np.ndarray, separator: str) -> bool:
     quotes = np.flatnonzero(codes == ord('"'))
     # The block ends in a line end, which thereby also stands before a quote at position 0.
     outside = np.r_[codes[quotes[::2] - 1], codes[quotes[1::2] + 1]]

@@ -23,7 +23,7 @@ _REPLICATES = 6
 
 
 def first_rows(table: Table, columns: np.ndarray) -> np.ndarray:
-    """The numbers in the first rows, NaN for anything else. Every batch size gives the same."""
+    """The numbers in the first rows, NaN for anything else."""
     rows = np.arange(min(len(table), _ROWS, max(10, 200_000 // max(len(columns), 1))))
     return table.plain(columns, rows)
 
@@ -75,9 +75,9 @@ def _id_rank(table: Table, column: int, cells: list[str]) -> int | None:
     return 5 if kind == "date" and distinct else None
 
 
-def find_spectra(table: Table, free: np.ndarray) -> list[np.ndarray]:
-    """The runs among the `free` columns that are spectra."""
-    spectra = []
+def find_spectra(table: Table, free: np.ndarray) -> list[int]:
+    """The `free` columns that belong to a spectrum. A table may hold several."""
+    spectra: list[int] = []
     for run, axis in axis_runs(table.names[j] for j in free):
         columns = free[run]
         # The axis need not be monotone throughout: detectors overlap at their join.
@@ -87,18 +87,18 @@ def find_spectra(table: Table, free: np.ndarray) -> list[np.ndarray]:
             continue
         X = first_rows(table, columns)
         if len(X) < 3 or is_spectrum(None, X):
-            spectra.append(columns[_smooth_part(X)] if table.header is None else columns)
+            spectra += (columns[_smooth_part(X)] if table.header is None else columns).tolist()
     return spectra
 
 
 def _smooth_part(X: np.ndarray) -> slice:
-    """Without a header, only their roughness shows the other columns at a spectrum's ends."""
+    """Without a header, other columns at the ends of a spectrum show only by an abrupt change."""
     r = neighbour_correlations(X, np.arange(X.shape[1] - 1))
-    rough = r < 0.5
+    spread, whole = X.std(0), (X % 1 == 0).all(0)
+    small, large = np.sort([spread[:-1], spread[1:]], axis=0)
+    step = np.abs(np.diff(X.mean(0)))
+    rough = (np.abs(r) < 0.99) & ((large > 5 * small) | (step > 20 * large) | np.diff(whole))
     if len(X) < 3 or rough[10:-10].any():
         return slice(None)
-    spread = X.std(0)
-    with np.errstate(all="ignore"):
-        rough |= np.abs(np.log(spread[1:] / spread[:-1])) > np.log(5)
     before, after = np.flatnonzero(rough[:10]), np.flatnonzero(rough[-10:]) + len(r) - 10
     return slice(max(before, default=-1) + 1, min(after, default=len(r)) + 1)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from plsframe.columns import axis_of
+from plsframe.columns import axis_of, fold
 from plsframe.errors import InputError
 from plsframe.files.cells import decimal_mark, is_number, is_word, parse_number
 from plsframe.files.table import check_width, tidy
@@ -71,8 +71,12 @@ def find_layout(
             top = i
     notes = []
     if header and not _is_header(rows[top], body, probes, numeric):
-        header = False
-        notes.append(f"Row {lines[top]} holds data, so the columns are named by position, from 1.")
+        # A header that leaves a column unnamed can be as sparse as a title.
+        if top and lines[top] == lines[top - 1] + 1 and reach(rows[top - 1]) >= max(widest - 1, 2):
+            top -= 1
+        else:
+            header = False
+            notes.append(f"Row {lines[top]} holds data, so the columns are named by position.")
     if not header:
         # A first row with many missing values is data, though as sparse as a title.
         while top and len(rows[top - 1]) >= widest > 2 and any(map(is_number, rows[top - 1])):
@@ -104,7 +108,7 @@ def _is_header(row: Row, body: Sequence[Row], probes: list[int], numeric: list[i
     """Whether a row names the columns of `body`, by words or by the numbers of an axis."""
     cells = [_cell(row, j) for j in numeric]
     numbers = np.array([parse_number(cell) for cell in cells if is_number(cell)])
-    if not len(numbers) or any(map(is_word, cells)) or not row[0].strip():
+    if not len(numbers) or any(map(is_word, cells)) or fold(row[0]) in ("", "id", "sample"):
         return True
     for j in set(probes) - set(numeric):
         # "sample" above S01, S02, ...

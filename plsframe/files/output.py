@@ -57,7 +57,9 @@ def atomic(path: StrPath) -> Iterator[BinaryIO]:
 
 def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | None]) -> None:
     """Refuse an output that is unwritable, an input or another output. None is passed over."""
-    taken = {_identity(path): f"the input {path}" for path in inputs if path is not None}
+    sources = [path for path in inputs if path is not None]
+    sources += [part for path in sources if Path(path).is_dir() for part in Path(path).rglob("*")]
+    taken = {_identity(path): f"the input {path}" for path in sources}
     for path in outputs:
         if path is None or _is_stdout(path) or _is_stream(path):
             continue

@@ -122,7 +122,7 @@ def _text_batches(
 ) -> Iterator[Table]:
     stream: Any = gzip.GzipFile(fileobj=file) if packed else file
     for batch in scan_delimited(stream, name, header=header, units=units):
-        if size and stream.tell() > MAX_PACKING * file.tell() + (32 << 20):
+        if size and stream.tell() > MAX_PACKING * max(file.tell(), 1 << 16):
             raise InputError(
                 f"{name} unpacks to more than the limit of {MAX_PACKING} times its size. "
                 "If that is right, unpack it first."

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from plsframe.columns import fold, is_spectrum, listing, point_of
+from plsframe.columns import SPECTRUM_COLUMNS, fold, is_spectrum, listing, point_of
 from plsframe.errors import InputError
 from plsframe.files.cells import parse_number
 from plsframe.files.dataset import Dataset, Missing, Plan, count
@@ -55,7 +55,6 @@ def decide(table: Table, roles: Roles) -> Plan:
     """The plan for fitting to a file, from its first batch."""
     plan, taken, identifiers = _plan(table, roles)
     dropped = _expand(table, roles.drop)
-    spectra: list[np.ndarray] = []
     if roles.x:
         for j in _expand(table, [spec for spec in roles.x if _has(table, spec)]):
             if j in taken:
@@ -63,14 +62,16 @@ def decide(table: Table, roles: Roles) -> Plan:
         x = np.array(sorted({*_expand(table, roles.x)} - {*taken, *dropped}), dtype=int)
         spectrum = is_spectrum([table.names[j] for j in x], first_rows(table, x))
     else:
-        other = {*taken, *dropped, *identifiers}
+        other = {*taken, *identifiers}
         free = [j for j, kind in enumerate(table.kinds) if kind in ("number", "empty")]
         free = [j for j in free if j not in other and not table.unnamed(j)]
-        spectra = find_spectra(table, np.array(free, dtype=int))
-        spectrum = bool(spectra)
-        plain = [j for j in free if table.kinds[j] == "number"]
-        x = np.concatenate(spectra) if spectra else np.array(plain, dtype=int)
-        plan = replace(plan, empty=[] if spectra else sorted({*free} - {*plain}))
+        # What --drop leaves of a spectrum is still all of X, however short.
+        x = np.setdiff1d(find_spectra(table, np.array(free, dtype=int)), dropped).astype(int)
+        spectrum = len(x) >= SPECTRUM_COLUMNS
+        if not len(x):
+            free = sorted({*free} - {*dropped})
+            x = np.array([j for j in free if table.kinds[j] == "number"], dtype=int)
+            plan = replace(plan, empty=[j for j in free if table.kinds[j] == "empty"])
     columns = [table.names[j] for j in x]
     if not columns:
         raise InputError(

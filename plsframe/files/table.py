@@ -10,13 +10,14 @@ import polars as pl
 
 from plsframe.columns import align, axis_of, fold
 from plsframe.errors import InputError
-from plsframe.files.cells import FLAGS, Kind, complaint, kind_of, parse_number
+from plsframe.files.cells import FLAGS, POINTED, Kind, complaint, kind_of, parse_number
 from plsframe.files.output import FORMULA_START
 
 MAX_COLUMNS = 1_000_000
 BATCH_CELLS = 2_000_000
 
 Column = str | int
+Text = Callable[[np.ndarray, np.ndarray], pl.Series]
 _KIND_SAMPLE = 200_000
 
 
@@ -25,7 +26,7 @@ class Block:
     """A rectangle of cells. Text is fetched on demand, since nearly all cells are numbers."""
 
     values: np.ndarray  # (n, k); not finite where a cell needs a closer look
-    text: Callable[[np.ndarray, np.ndarray], pl.Series]  # of the cells (rows[i], columns[i])
+    text: Text  # of the cells (rows[i], columns[i])
     lines: np.ndarray  # (n,) the number by which the user knows each row
 
     @classmethod
@@ -38,7 +39,7 @@ class Block:
             flat += row[:width]
             flat += [""] * (width - len(row))
         cells = pl.Series(flat, dtype=pl.String)
-        plain = cells.str.replace_many([".", ","], ["?", "."]) if decimal == "," else cells
+        plain = cells if decimal == "." else cells.str.replace_many([".", ","], POINTED[decimal])
         values = plain.str.strip_chars().cast(pl.Float64, strict=False).to_numpy()
         return cls(
             values.reshape(len(rows), width),
@@ -172,8 +173,8 @@ class Table:
 
     def unnamed(self, column: int) -> bool:
         """Whether a column has a blank header, or the name that pandas gives to one."""
-        name = "?" if self.header is None else fold(self.header[column])
-        return not name or name.startswith(("unnamed:", "__index_level_"))
+        name = "?" if self.header is None else self.header[column]
+        return not name or name.startswith(("Unnamed: ", "__index_level_"))
 
     def transposed(self, header: bool) -> "Table":
         """The table with samples in rows. With `header`, the first column may hold the names."""

@@ -2,9 +2,10 @@
 
 import re
 import zipfile
+from itertools import chain
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from plsframe.columns import fold, listing
 from plsframe.errors import InputError
@@ -28,18 +29,19 @@ def read_workbook(path: Path, sheet: str | None, *, header: bool, units: bool) -
                 titles = [title for title in book.sheet_names if fold(title) == fold(sheet)]
             if not titles:
                 raise InputError(f"{path} has no sheet {sheet!r}, but {listing(book.sheet_names)}.")
-            for title in titles:
-                found = book.get_sheet_by_name(title)
-                cells = found.to_python()
-                if sum(any(isinstance(c, float) for c in row) for row in cells[:200]) > 1:
-                    break
-            else:
-                cells = (found := book.get_sheet_by_name(title := titles[0])).to_python()
+            sheets = (book.get_sheet_by_name(title, load_merged_cells=True) for title in titles)
+            first = next(sheets)
+            found = next(filter(_holds_numbers, chain([first], sheets)), first)
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}.") from None
-    top = found.start[0] + 1 if found.start else 1
+    title, cells, (top, left) = found.name, found.to_python(), found.start or (0, 0)
+    # An id or a response merged down over replicate scans belongs to each of them.
+    for (high, column), (low, last) in found.merged_cell_ranges or []:
+        if column == last and 0 <= high - top < len(cells) and 0 <= column - left < len(cells[0]):
+            for row in cells[high - top : low - top + 1]:
+                row[column - left] = cells[high - top][column - left]
     text = ([_as_text(cell) for cell in row] for row in cells)
-    numbered = {line: row for line, row in enumerate(text, top) if reach(row)}
+    numbered = {line: row for line, row in enumerate(text, top + 1) if reach(row)}
     rows, lines = list(numbered.values()), list(numbered)
     source = str(path) if len(book.sheet_names) == 1 else f"{path}, sheet {title!r}"
     layout = find_layout(source, rows[:200], lines[:200], header=header, units=units)
@@ -48,7 +50,12 @@ def read_workbook(path: Path, sheet: str | None, *, header: bool, units: bool) -
         notes = (f"Read {title!r} of the sheets {listing(titles)}; --sheet names another.", *notes)
     width = layout.width if layout.header else max(map(reach, rows[layout.first :]))
     block = Block.of_text(rows[layout.first :], width, lines[layout.first :], ".")
-    return Table(source, layout.header, [block], "workbook", notes, layout.decimal)
+    return Table(source, layout.header, [block], "workbook", notes, layout.decimal or ".")
+
+
+def _holds_numbers(sheet: CalamineSheet) -> bool:
+    rows = sheet.to_python(nrows=200)
+    return sum(any(isinstance(cell, float) for cell in row) for row in rows) > 1
 
 
 def _as_text(cell: object) -> str:
