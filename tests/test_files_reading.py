@@ -90,6 +90,9 @@ SAVED = {
     "titles": "sep=;\nMeat, minced\nScans;32\n\n" + text(separator=";"),
     "padded title": "Meat" + "," * 103 + "\n" + text(),
     "many titles": "".join(f"Setting {i},{i}\n" for i in range(60)) + text(),
+    "comments": "# a" + ",b" * 200 + "\n# c\n" + text(),
+    "headings": text([["Lab"] * 4 + ["NIR"] * 100, *ROWS]),
+    "commented header": "# " + text(),
     "units": text([HEADER, UNITS, *ROWS[1:]]),
     "index": text([[str(i - 1) if i else "", *row] for i, row in enumerate(ROWS)]),
     "counter": text([[str(i) if i else "n", *row] for i, row in enumerate(ROWS)]),
@@ -174,6 +177,7 @@ def test_a_header_of_numbers_alone(save, names):
         "Operator,AB\nRows,2\n\nid,fat\nA1,1.5\nA2,2\n",
         "Operator,AB\nRows,2\nid,fat,note\nA1,1.5,\nA2,2,late\n",
         "id,fat\nA1,1.5\n\nA2,2\n",
+        "# by A, B, and C\nid,fat\nA1,1.5\nA2,2\n",
     ],
 )
 def test_narrow_tables(save, content):

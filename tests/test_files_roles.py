@@ -145,6 +145,8 @@ def test_missing_values(table):
         ("id,y,a|p,1,2|q,2,3|Total,3,5", {}, "row 4: 'Total'"),
         ("n,y,a|1,1,2|2,2,3|Mean,3,5", {"x": "a"}, "row 4: 'Mean'"),
         ("id,y,a|p,1,2|id,y,a|q,2,3", {}, "row 3: 'id' marks"),
+        ("y,a|beef,x|pork,3|beef,4|beef,5", {}, "row 2, column 'a'"),
+        ("id,y,a,b|p,bad,bad,bad|q,1,2,3|r,2,3,5", {}, "row 2, column 'y'"),
         ("y,a,a|1,2,3|2,3,4", {}, "columns 2, 3 are all named 'a'"),
         ("y,a|1,2|2,3", {"x": "y"}, "'y' is a response"),
         ("y,a|1,2|2,3", {"x": "5..9"}, "no columns in 5..9"),

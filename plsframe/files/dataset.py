@@ -118,8 +118,8 @@ class Plan:
             Y[keep] = holder.numbers(self.y, used)[np.cumsum(used)[at[keep]] - 1]
             leave("no response", np.isnan(Y).any(1))
         X = table.numbers(self.x, keep)
-        if np.isnan(X.sum()):
-            holes, rows = np.isnan(X), np.flatnonzero(keep)
+        if (holes := np.isnan(X)).any():
+            rows = np.flatnonzero(keep)
             if self.missing == "error":
                 i, j = divmod(int(holes.argmax()), X.shape[1])
                 raise InputError(

@@ -42,7 +42,8 @@ def scan_delimited(stream: BinaryIO, source: str, *, header: bool, units: bool) 
         raise InputError(f"{source} is neither text nor any other format that plsframe reads.")
     encoding = min(fitting, key=_ENCODINGS.index)
     try:
-        yield from _Reader(io.TextIOWrapper(buffer, encoding), source).tables(header, units)
+        with io.TextIOWrapper(buffer, encoding) as file:
+            yield from _Reader(file, source).tables(header, units)
     except UnicodeError:
         raise InputError(f"{source} is not {encoding} text throughout. Save it as UTF-8.") from None
 
