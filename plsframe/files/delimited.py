@@ -60,8 +60,8 @@ class _Reader:
         head += "".join(self._read(0) for _ in range(3))
         self.separator = _sniff(head)
         rows, lines, consumed = self._rows(self._squeeze(head))
-        if rows and self.separator == " " and rows[0][0] == "#":  # as numpy.savetxt writes
-            rows[0] = rows[0][1:]
+        if rows and self.separator == " " and rows[0][0] == "#" and reach(rows[0]) > 1:
+            rows[0] = rows[0][1:]  # as numpy.savetxt marks its header
         layout = find_layout(self.source, rows, lines, header=header, units=units)
         # Semicolons come from places where 45.000 may well be forty-five thousand.
         if not layout.decimal and self.separator != ";":
