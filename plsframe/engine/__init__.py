@@ -1,0 +1,1 @@
+"""The component loop, and the routes by which it reaches the data."""

@@ -1,0 +1,127 @@
+"""Second moments of parts of the rows, which are all that a fit needs of tall data.
+
+Each part has a shift of its own near its mean, and parts are only ever added. Raw moments would
+lose every digit at large offsets, and subtracting a fold would keep the rounding of its outliers.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from plsframe.engine import passes, threads
+from plsframe.engine.dense import total
+from plsframe.engine.matrix import Matrix
+from plsframe.engine.problem import Data
+from plsframe.protocols import Array
+
+_BLOCK = 250_000  # elements in a block of rows handed to BLAS
+
+
+@dataclass
+class Moments:
+    """For each of K parts, M = z'z summed over its rows, with z = [x, 1, y] - shift."""
+
+    p: int
+    shift: Array  # (K, p + 1 + q); 0 for the column of ones
+    M: Array  # (K, p + 1 + q, p + 1 + q)
+
+    @classmethod
+    def of(cls, data: Data, part: Array | None = None, parts: int = 1) -> "Moments":
+        """One pass over the data. `part` (n,) gives each row's part."""
+
+        def of_block(X: Matrix, Y: Array, weights: Array | None, part: Array | None) -> Moments:
+            return _of_block(X, Y, weights, part, parts)
+
+        return data.X.reduce(of_block, cls.merge, data.Y, data.weights, part)
+
+    def combine(self, counts: Array) -> "Moments":
+        """The moments of B unions of parts. counts (B, K) says how often each part counts."""
+        K, d = self.shift.shape
+        shift, M = np.empty((len(counts), d)), np.empty((len(counts), d, d))
+        source, target = self.M.reshape(K, -1), M.reshape(len(counts), -1)
+
+        def add(lo: int, hi: int) -> None:
+            np.matmul(counts, source[:, lo:hi], out=target[:, lo:hi])
+
+        def move(b: int) -> None:
+            shift[b] = _recentre(M[b], self.shift, self.M[:, self.p] * counts[b, :, None], self.p)
+
+        threads.over_rows(add, d * d, K)
+        threads.spread(move, len(counts))
+        return Moments(self.p, shift, M)
+
+    def merge(self, other: "Moments") -> "Moments":
+        """Part by part, the moments of both sets of rows."""
+        shift, M = np.empty_like(self.shift), np.empty_like(self.M)
+
+        def of_part(k: int) -> None:
+            np.add(self.M[k], other.M[k], out=M[k])
+            sums = np.array([self.M[k, self.p], other.M[k, self.p]])
+            shift[k] = _recentre(M[k], np.array([self.shift[k], other.shift[k]]), sums, self.p)
+
+        threads.spread(of_part, len(M))
+        return Moments(self.p, shift, M)
+
+
+def _recentre(M: Array, shifts: Array, sums: Array, one: int) -> Array:
+    """M adds up parts about their own shifts. Move it to their common mean, and give that."""
+    counts = sums[:, one, None]
+    if not counts.any():
+        return shifts[0]
+    first = shifts[np.flatnonzero(counts)[0]]  # from here, a constant column's mean is exact
+    mean = first + (sums + counts * (shifts - first)).sum(axis=0) / counts.sum()
+    mean[one] = 0
+    moves = shifts - mean
+    halfway = sums + counts * moves / 2
+    left, right = np.vstack([moves, halfway]).T, np.vstack([halfway, moves])
+    for top in range(0, len(M), 64):  # in strips that stay in cache
+        M[top : top + 64] += left[top : top + 64] @ right
+    return mean
+
+
+def augmented(X: Matrix, Y: Array, rows: Array, shift: Array) -> Array:
+    """[X, 1, Y][rows] - shift."""
+    p = X.shape[1]
+    D = X.take(rows, shift[:p], spare=1 + Y.shape[1])
+    D[:, p] = 1
+    D[:, p + 1 :] = Y[rows] - shift[p + 1 :]
+    return D
+
+
+def group_rows(part: Array, parts: int) -> list[Array]:
+    """The rows of each of parts 0, 1, ..., in order."""
+    order = np.argsort(part, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(part, minlength=parts)))[:parts]
+
+
+def _of_block(
+    X: Matrix, Y: Array, weights: Array | None, part: Array | None, parts: int
+) -> Moments:
+    n, p = X.shape
+    d = p + 1 + Y.shape[1]
+    groups = [np.arange(n)] if part is None else group_rows(part, parts)
+    shift, M = np.zeros((parts, d)), np.zeros((parts, d, d))
+    height = max(_BLOCK // d, min(2 * d, 1024))
+
+    def of_part(k: int) -> None:
+        rows = groups[k] if weights is None else groups[k][weights[groups[k]] > 0]
+        if not len(rows):
+            return
+        sample = augmented(X, Y, rows[[0, len(rows) // 2, -1]], shift[k])
+        shift[k] = passes.median_of_three(np.ascontiguousarray(sample))
+        shift[k, p] = 0
+
+        @np.errstate(all="ignore")  # the caller finds NaN and overflow in the sums
+        def of_rows(lo: int, hi: int) -> Array:
+            sums = M[k] if lo == 0 else np.zeros((d, d))
+            for block in np.array_split(rows[lo:hi], -((lo - hi) // height)):
+                D = augmented(X, Y, block, shift[k])
+                if weights is not None:
+                    D *= np.sqrt(weights[block])[:, None]
+                sums += D.T @ D
+            return sums
+
+        total(threads.over_rows(of_rows, len(rows), d * max(d // 8, 1)))
+
+    threads.spread(of_part, parts)
+    return Moments(p, shift, M)

@@ -1,0 +1,99 @@
+"""What is to be fitted, and how."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from plsframe.engine.dense import Dense
+from plsframe.engine.matrix import Matrix
+from plsframe.errors import nonfinite
+from plsframe.preprocessing import Steps
+from plsframe.protocols import Array
+from plsframe.registry import Plugin
+
+
+@dataclass(frozen=True)
+class Method:
+    """Columns are divided by their standard deviation to a power: 1, 0.5 (Pareto) or 0."""
+
+    solver: Plugin
+    deflation: Plugin
+    center: bool = True
+    x_power: float = 1.0
+    y_power: float = 1.0
+    steps: Steps = ()  # preprocessing that must be learnt in each fold
+
+    @cached_property
+    def whole(self) -> bool:
+        """Whether the solver needs X itself, not only S."""
+        return hasattr(self.solver.instance, "fit")
+
+    @property
+    def accepts_missing(self) -> bool:
+        return self.whole and getattr(self.solver.instance, "accepts_missing", False)
+
+    @property
+    def lockstep(self) -> bool:
+        """Whether fits can advance together, or must be made one at a time."""
+        return not self.whole and not self.steps
+
+
+@dataclass
+class Data:
+    """X, Y (n, q) and the rows' frequencies. Beside a chunked X, the last two may be lazy."""
+
+    X: Matrix
+    Y: Any
+    weights: Any = None
+    columns: Sequence[str] | None = None  # for messages
+    unit: Array | None = None  # (p + q,) the powers of two that X and Y were multiplied by
+
+    def subset(self, rows: Array) -> "Data":
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, X=self.X.subset(rows), Y=self.Y[rows], weights=weights)
+
+    def loaded(self) -> "Data":
+        """With Y and the weights in memory."""
+        if not self.X.chunked:
+            return self
+        weights = None if self.weights is None else np.asarray(self.weights, dtype=float)
+        return replace(self, Y=np.ascontiguousarray(self.Y, dtype=float), weights=weights)
+
+    def frequencies(self) -> Array:
+        return np.ones(self.X.shape[0]) if self.weights is None else np.asarray(self.weights)
+
+    def rescaled(self, method: Method, unit: Array | None = None) -> "Data":
+        """Bring extreme values near 1, exactly, so that their squares stay in range.
+
+        NaN or infinity is an error that names the cell.
+        """
+        data = self.loaded()
+        x_unit = _unit(largest(data.X, "X", self.columns), method.x_power)
+        y_unit = _unit(largest(Dense(data.Y), "y", None), method.y_power)
+        if unit is not None:
+            x_unit, y_unit = np.split(unit, [len(x_unit)])
+        X = data.X if (x_unit == 1).all() else data.X.scaled(x_unit)
+        return replace(data, X=X, Y=data.Y * y_unit, unit=np.concatenate([x_unit, y_unit]))
+
+
+class OutOfRange(Exception):
+    """The sums over the data were not finite, or too extreme to trust."""
+
+
+def _unit(sizes: Array, power: float) -> Array:
+    """Only standardised columns may each have a unit of their own."""
+    exponents = np.frexp(sizes if power == 1 else np.full_like(sizes, sizes.max()))[1]
+    return np.ldexp(1.0, np.where(abs(exponents) > 60, -exponents.clip(-1000, 1000), 0))
+
+
+def largest(X: Matrix, what: str, columns: Sequence[str] | None) -> Array:
+    """Each column's largest magnitude. NaN or infinity is an error that names the cell."""
+    sizes, start = np.zeros(X.shape[1]), 0
+    for height, size, bad in X.map(lambda block: (block.shape[0], *block.magnitudes())):
+        if bad:
+            raise nonfinite(what, start + bad[0], bad[1], bad[2], columns)
+        sizes, start = np.maximum(sizes, size), start + height
+    return sizes

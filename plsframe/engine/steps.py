@@ -1,0 +1,374 @@
+"""The jitted steps of the component loop, each over a batch of B fits.
+
+Centring and scaling are written here alone: operators work on raw values minus a shift.
+Facts about the d = p + q columns lie in one array (FACTS, B, d), and W, R and P in another,
+because every further argument costs a small fit a microsecond.
+"""
+
+import numpy as np
+
+from plsframe.compiling import inline, jit
+from plsframe.protocols import Array
+
+CENTRE = 0  # the mean, or 0 for a fit through the origin
+SCALE = 1  # the divisor
+GAIN = 2  # 1 / SCALE, or 0 to drop a constant column
+OFFSET = 3  # CENTRE minus the operator's shift
+NORM = 4  # X: the scaled, uncentred length, which sizes the rounding in the data. Y likewise.
+REACH = 5  # X: the scaled length of what the operator sums, which sizes the rounding in that
+SQUARES = 6  # the scaled sum of squares about CENTRE
+FRESH_Z = 7  # Y only: |z|^2 when Z was last computed from X; 0 once the response is finished
+FRESH_SS = 8  # Y only: the residual sum of squares then
+FACTS = 9
+
+# What a fit can be, as bits.
+GOING, STALE, CAREFUL, UNSAFE, OUT_OF_RANGE, FAR, VERY_FAR = 1, 2, 4, 8, 16, 32, 64
+
+EPS = 2.0**-52
+TAU = 4 * EPS
+SHAKY = 1e-11  # rounding in X'X beyond which a fit reorthogonalises and refreshes early
+LARGEST = 1e30  # data outside 1 / LARGEST .. LARGEST is first rescaled by powers of two
+
+
+@jit
+def weigh(Y: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """From Y (B or 1, n, q) give V = weights * [1, Y - shift], (B, 1 + q, n), counts and sums.
+
+    The shift is the mean, taken from one of the values so that a constant's is exact.
+    """
+    (B, n), q = weights.shape, Y.shape[2]
+    V, counts, sums = np.empty((B, 1 + q, n)), np.empty(B), np.empty((4, B, q))
+    for b in range(B):
+        m, first, count = min(b, len(Y) - 1), 0, 0.0
+        while first < n - 1 and weights[b, first] == 0:
+            first += 1
+        for i in range(n):
+            V[b, 0, i] = weights[b, i]
+            count += weights[b, i]
+        counts[b] = count
+        for k in range(q):
+            y, total = V[b, 1 + k], 0.0
+            for i in range(n):
+                y[i] = Y[m, i, k]
+            shift = y[first]
+            for i in range(n):
+                total += weights[b, i] * (y[i] - shift)
+            shift += total / count
+            total = squares = 0.0
+            for i in range(n):
+                deviation = y[i] - shift
+                y[i] = weights[b, i] * deviation
+                total += y[i]
+                squares += y[i] * deviation
+            sums[0, b, k], sums[1, b, k] = shift, total
+            sums[2, b, k] = sums[3, b, k] = squares
+    return V, counts, sums
+
+
+@jit
+def arrange(shift: Array, products: Array, squares: Array) -> tuple[Array, Array]:
+    """Lay out the result of `Matrix.sums` as an operator's `x_sums` and `cross`."""
+    B, m, p = products.shape
+    sums, cross = np.empty((4, B, p)), np.empty((B, m - 1, p))
+    for b in range(B):
+        for j in range(p):
+            sums[0, b, j], sums[1, b, j] = shift[j], products[b, 0, j]
+            sums[2, b, j] = sums[3, b, j] = squares[b, j]
+        for k in range(m - 1):
+            for j in range(p):
+                cross[b, k, j] = products[b, k + 1, j]
+    return sums, cross
+
+
+@jit
+def weigh_residual(F: Array, Y: Array, weights: Array, facts: Array) -> tuple[Array, Array]:
+    """Turn fitted values F (B, q, n) into weighted residuals. Gives room for U, and the squares."""
+    B, q, n = F.shape
+    p = facts.shape[2] - q
+    U, squares = np.empty((B, q, p + 1)), np.empty((B, q))
+    for b in range(B):
+        m = min(b, len(Y) - 1)
+        for k in range(q):
+            centre, gain = facts[CENTRE, b, p + k], facts[GAIN, b, p + k]
+            total = ss = 0.0
+            for i in range(n):
+                e = (Y[m, i, k] - centre) * gain - F[b, k, i]
+                F[b, k, i] = e * weights[b, i]
+                total += F[b, k, i]
+                ss += F[b, k, i] * e
+            U[b, k, p], squares[b, k] = total, ss
+    return U, squares
+
+
+@inline
+def _describe(
+    facts: Array, b: int, at: int, n: float, sums: Array, center: bool, power: float
+) -> int:
+    """Fill in one block's facts from its sums (4, B, width): see `Operator`."""
+    largest, smallest, worst, far = 0.0, LARGEST, 0.0, 0.0
+    freedom = n - 1 if n > 1.000001 else n
+    finite = True
+    for j in range(sums.shape[2]):
+        shift, total, raw, summed = sums[0, b, j], sums[1, b, j], sums[2, b, j], sums[3, b, j]
+        drift = total / n
+        mean, squares = shift + drift, raw - total * drift
+        finite &= raw < np.inf
+        worst = max(worst, summed - 1e4 * squares)
+        constant = squares <= 2 * TAU * raw
+        squares = 0.0 if constant else squares
+        spread = np.sqrt(squares / freedom)
+        size = max(abs(mean), spread, abs(drift))
+        largest, smallest = max(largest, size), min(smallest, size if size > 0 else LARGEST)
+        if constant:  # through the origin, it is the intercept
+            spread = 1.0 if center or mean == 0 else abs(mean)
+        scale = spread if power == 1 else np.sqrt(spread) if power > 0 else 1.0
+        gain = 0.0 if constant and center else 1 / scale
+        whole = squares + n * mean * mean
+        far = max(far, 0.0 if constant else abs(shift) / spread)
+        facts[CENTRE, b, at + j] = mean if center else 0.0
+        facts[SCALE, b, at + j] = scale
+        facts[GAIN, b, at + j] = gain
+        facts[OFFSET, b, at + j] = drift if center else -shift
+        facts[NORM, b, at + j] = np.sqrt(whole) * gain
+        facts[REACH, b, at + j] = np.sqrt(summed if center else summed + whole) * gain
+        facts[SQUARES, b, at + j] = (squares if center else whole) * gain * gain
+    least = smallest if power == 1 else largest if largest > 0 else 1.0
+    odd = not finite or largest > LARGEST or least < 1 / LARGEST
+    return UNSAFE * (worst > 0) | OUT_OF_RANGE * odd | FAR * (far > 4) | VERY_FAR * (far > 256)
+
+
+@inline
+def _review(facts: Array, Z: Array, b: int, k: int, ss: float, fresh: bool) -> int:
+    """Zero response k's row of Z if it is down to rounding. Says if it is GOING or STALE."""
+    p, z = Z.shape[2], Z[b, k]
+    if fresh:
+        facts[FRESH_SS, b, p + k] = ss
+    noise = TAU * np.sqrt(facts[FRESH_SS, b, p + k])
+    zz, above = 0.0, 0
+    for j in range(p):
+        zz += z[j] * z[j]
+        above += abs(z[j]) > noise * facts[NORM, b, j]
+    if fresh:
+        facts[FRESH_Z, b, p + k] = zz
+    if above == 0 or (fresh and np.sqrt(ss) <= TAU * facts[NORM, b, p + k]):
+        for j in range(p):
+            z[j] = 0.0
+        facts[FRESH_Z, b, p + k] = 0.0
+        return 0
+    return GOING
+
+
+@jit
+def standardise(
+    count: Array,
+    x_sums: Array,
+    y_sums: Array,
+    cross: Array,
+    center: bool,
+    x_power: float,
+    y_power: float,
+    facts: Array,
+    Z: Array,
+    ss: Array,
+    status: Array,
+) -> int:
+    """From raw sums, fill in the facts, the first Z and each fit's status. Gives any fit's bits."""
+    B, q, p = Z.shape
+    union = 0
+    for b in range(B):
+        n = count[b]
+        status[b] = _describe(facts, b, 0, n, x_sums, center, x_power)
+        status[b] |= _describe(facts, b, p, n, y_sums, center, y_power) & (UNSAFE | OUT_OF_RANGE)
+        for k in range(q):
+            y_total, y_offset = y_sums[1, b, k], facts[OFFSET, b, p + k]
+            y_gain = facts[GAIN, b, p + k]
+            for j in range(p):
+                z = cross[b, k, j] - y_offset * x_sums[1, b, j]
+                z -= facts[OFFSET, b, j] * (y_total - n * y_offset)
+                Z[b, k, j] = z * facts[GAIN, b, j] * y_gain
+            for a in range(ss.shape[1]):
+                ss[b, a, k] = facts[SQUARES, b, p + k]
+            status[b] |= _review(facts, Z, b, k, ss[b, 0, k], True)
+        union |= status[b]
+    return union
+
+
+@jit
+def direct(w: Array, a: int, facts: Array, basis: Array, status: Array, V: Array) -> bool:
+    """Store w as the unit weight and its rotation r = w - R'P w; put r in raw units into V.
+
+    Gives False if w is not finite.
+    """
+    B, p = w.shape
+    for b in range(B):
+        unit, r, v, gain = basis[0, b, a], basis[1, b, a], V[b], facts[GAIN, b]
+        peak = total = 0.0
+        if status[b] & GOING:
+            for j in range(p):
+                total += w[b, j] * 0.0
+                if abs(w[b, j]) > abs(peak) and gain[j] > 0:
+                    peak = w[b, j]
+        if total != 0.0:
+            return False
+        if peak == 0.0:
+            status[b] &= ~GOING
+            for j in range(p + 1):
+                v[j] = 0.0
+            continue
+        factor = 1 / peak
+        for j in range(p):
+            unit[j] = w[b, j] * factor if gain[j] > 0 else 0.0
+            total += unit[j] * unit[j]
+        factor = 1 / np.sqrt(total)
+        for j in range(p):
+            unit[j] *= factor
+            r[j] = unit[j]
+        for i in range(a):
+            overlap = 0.0
+            for j in range(p):
+                overlap += basis[2, b, i, j] * unit[j]
+            for j in range(p):
+                r[j] -= overlap * basis[1, b, i, j]
+        total = 0.0
+        for j in range(p):
+            v[j] = r[j] * gain[j]
+            total += v[j] * facts[OFFSET, b, j]
+        v[p] = -total
+    return True
+
+
+@inline
+def _dot(x: Array, y: Array) -> float:
+    total = 0.0
+    for j in range(len(x)):
+        total += x[j] * y[j]
+    return total
+
+
+@inline
+def _subtract(x: Array, factor: float, y: Array) -> None:
+    for j in range(len(x)):
+        x[j] -= factor * y[j]
+
+
+@jit
+def absorb(
+    U: Array,
+    a: int,
+    facts: Array,
+    basis: Array,
+    C: Array,
+    tt: Array,
+    ss: Array,
+    Z: Array,
+    T: Array,
+    status: Array,
+    data_eps: float,
+    trust: float,
+) -> int:
+    """From U = X't in raw units, accept or reject component a, and take it out of Z.
+
+    `trust` is the rounding in X'X at which a fit stops as UNSAFE; 0 where X itself is used.
+    Gives any fit's bits.
+    """
+    B, q, p = Z.shape
+    union = 0
+    for b in range(B):
+        r, u = basis[1, b, a], basis[2, b, a]
+        size = 0.0
+        if status[b] & GOING:
+            reach = floor = 0.0
+            for j in range(p):
+                u[j] = (U[b, j] - facts[OFFSET, b, j] * U[b, p]) * facts[GAIN, b, j]
+                size += r[j] * u[j]
+                reach += abs(r[j]) * facts[REACH, b, j]
+                floor += (r[j] * facts[NORM, b, j]) ** 2
+            rounding = EPS * reach * reach  # in t't, were it taken from X'X
+            if rounding > SHAKY * size:
+                status[b] |= CAREFUL
+                for i in range(a):  # t loses its orthogonality to the earlier scores
+                    overlap = _dot(u, basis[1, b, i])
+                    _subtract(u, overlap, basis[2, b, i])
+                    _subtract(r, overlap / tt[b, i], basis[1, b, i])
+                    _subtract(T[b, a], overlap / tt[b, i], T[b, i])
+                size = _dot(r, u)
+            if trust > 0 and rounding > trust * size:
+                status[b] = status[b] & ~GOING | UNSAFE
+            elif size <= (4 * data_eps) ** 2 * floor:
+                status[b] &= ~GOING
+        if not status[b] & GOING:
+            for j in range(p):
+                basis[0, b, a, j] = r[j] = u[j] = 0.0
+            for k in range(q):
+                for j in range(p):
+                    Z[b, k, j] = 0.0
+            continue
+        tt[b, a] = size
+        fall = 1e-4 if status[b] & CAREFUL else 1e-12  # of |z|^2, before it is refreshed
+        status[b] &= ~GOING
+        for k in range(q):
+            if facts[FRESH_Z, b, p + k] == 0:
+                continue
+            z = Z[b, k]
+            C[b, a, k] = c = _dot(z, r) / size
+            _subtract(z, c, u)
+            left = max(ss[b, a, k] - c * c * size, 0.0)
+            for later in range(a + 1, ss.shape[1]):
+                ss[b, later, k] = left
+            spent = left < 1e-8 * facts[FRESH_SS, b, p + k]
+            if trust == 0 and (spent or _dot(z, z) < fall * facts[FRESH_Z, b, p + k]):
+                status[b] |= GOING | STALE
+            else:
+                status[b] |= _review(facts, Z, b, k, left, False) | STALE * spent
+        factor = 1 / size
+        for j in range(p):
+            u[j] *= factor
+        union |= status[b]
+    return union
+
+
+@jit
+def refresh(
+    U: Array,
+    squares: Array,
+    done: int,
+    facts: Array,
+    basis: Array,
+    C: Array,
+    tt: Array,
+    ss: Array,
+    Z: Array,
+    status: Array,
+) -> int:
+    """Take Z anew from U = F'[X, 1] in raw units, F being Y's residual and `squares` its F'F."""
+    B, q, p = Z.shape
+    union = 0
+    for b in range(B):
+        if not status[b] & GOING:
+            continue
+        status[b] &= ~(GOING | STALE)
+        for k in range(q):
+            if facts[FRESH_Z, b, p + k] == 0:
+                continue
+            z, left = Z[b, k], squares[b, k]
+            for j in range(p):
+                z[j] = (U[b, k, j] - facts[OFFSET, b, j] * U[b, k, p]) * facts[GAIN, b, j]
+            for i in range(done):  # what F still holds of the scores is the error in C
+                overlap = _dot(z, basis[1, b, i])
+                _subtract(z, overlap, basis[2, b, i])
+                C[b, i, k] += overlap / tt[b, i]
+                left = max(left - overlap * overlap / tt[b, i], 0.0)
+            for later in range(done, ss.shape[1]):
+                ss[b, later, k] = left
+            status[b] |= _review(facts, Z, b, k, left, True)
+        union |= status[b]
+    return union
+
+
+@jit
+def downdate(U: Array, V: Array, D: Array, weighted: Array, T: Array, a: int) -> None:
+    """Take the held-out rows D (B, m, p + 1 + q) out of U = X'X v, and store their scores."""
+    for b in range(len(U)):
+        for i in range(D.shape[1]):
+            T[b, a, i] = t = _dot(V[b], D[b, i])
+            _subtract(U[b], t, weighted[b, i])

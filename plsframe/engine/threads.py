@@ -1,0 +1,147 @@
+"""Runs kernels on several cores, safely across forks and calling threads.
+
+A pass over X can take under 100 microseconds, less than handing it to `concurrent.futures` and
+back, so the caller works too and takes whatever the pool has not yet started.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
+
+_WORTH_A_THREAD = 100_000  # elements of X in one pass
+
+
+class _Local(threading.local):
+    threads = 1
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self.workers = 0
+        self.users = 0
+        self.blas_threads: list[int] = []  # BLAS's own settings, while we hold it to one thread
+
+    def serve(self) -> None:
+        while True:
+            self.jobs.get()()
+
+    def release_blas(self) -> None:
+        for library, count in zip(_blas(), self.blas_threads, strict=True):
+            library.set_num_threads(count)
+
+
+_local = _Local()
+_pool = _Pool()
+
+
+def _after_fork() -> None:
+    global _pool
+    if _pool.users:
+        _pool.release_blas()
+    _pool = _Pool()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
+
+
+@cache
+def _blas() -> list[Any]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def _allowed(n_jobs: int | None, blas_threads: list[int]) -> int:
+    """BLAS's setting reflects its own variables, threadpoolctl and joblib."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [cores or 1, *blas_threads]
+    for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):
+        if (value := os.environ.get(name, "")).isdigit():
+            limits.append(int(value))
+    if n_jobs is not None:
+        limits.append(n_jobs if n_jobs > 0 else limits[0] + 1 + n_jobs)
+    return max(1, min(limits))
+
+
+@contextmanager
+def cores(n_jobs: int | None) -> Iterator[None]:
+    """Let `spread` use the allowed cores, and keep BLAS's threads from competing for them."""
+    pool, before = _pool, _local.threads
+    with pool.lock:
+        if not pool.users:
+            pool.blas_threads = [library.num_threads for library in _blas()]
+            for library in _blas():
+                library.set_num_threads(1)
+        pool.users += 1
+    try:
+        with pool.lock:
+            _local.threads = _allowed(n_jobs, pool.blas_threads)
+            while pool.workers < _local.threads - 1:
+                threading.Thread(target=pool.serve, name="plsframe", daemon=True).start()
+                pool.workers += 1
+        yield
+    finally:
+        _local.threads = before
+        with pool.lock:
+            pool.users -= 1
+            if not pool.users:
+                pool.release_blas()
+
+
+def available() -> int:
+    """How many threads `spread` would use here."""
+    return _local.threads
+
+
+def spread(task: Callable[[int], Result], count: int) -> list[Result]:
+    """Give ``[task(0), ..., task(count - 1)]``. Inside a task, `spread` is serial."""
+    threads = _local.threads
+    if threads == 1 or count < 2:
+        return [task(i) for i in range(count)]
+    todo = iter(range(count))
+    done: SimpleQueue[None] = SimpleQueue()
+    results: list[Any] = [None] * count
+    errors: dict[int, BaseException] = {}
+
+    def work() -> None:
+        for i in todo:
+            try:
+                if not errors:
+                    results[i] = task(i)
+            except BaseException as error:  # raised again in the caller
+                errors[i] = error
+            done.put(None)
+
+    for _ in range(min(threads, count) - 1):
+        _pool.jobs.put(work)
+    _local.threads = 1
+    try:
+        work()
+    finally:
+        _local.threads = threads
+    for _ in range(count):
+        done.get()
+    if errors:
+        raise errors[min(errors)]
+    return results
+
+
+def shares(n: int, width: int) -> int:
+    """Among how many threads n rows of this width are worth sharing."""
+    return max(1, min(_local.threads, n * width // _WORTH_A_THREAD, n))
+
+
+def over_rows(task: Callable[[int, int], Result], n: int, width: int) -> list[Result]:
+    """Run ``task(lo, hi)`` on each thread's share of n rows."""
+    if (count := shares(n, width)) == 1:
+        return [task(0, n)]
+    return spread(lambda i: task(n * i // count, n * (i + 1) // count), count)
