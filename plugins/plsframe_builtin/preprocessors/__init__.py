@@ -1,0 +1,1 @@
+"""Preprocessors: transformations of each row of X."""

@@ -1,0 +1,1 @@
+"""Selectors: from cross-validation, the number of components."""
