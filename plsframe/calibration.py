@@ -1,0 +1,172 @@
+"""From data and a recipe to a model. The estimators and the command line both come through here."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from plsframe import __version__
+from plsframe.engine import threads
+from plsframe.engine.single import fit_one
+from plsframe.errors import InputError
+from plsframe.fit import Fit
+from plsframe.limits import LEVEL
+from plsframe.model import Model, Provenance
+from plsframe.protocols import Array
+from plsframe.recipe import Job, Recipe, Training
+from plsframe.results import CrossValidation, Intervals, PermutationTest, Samples
+from plsframe.validation import uncertainty
+from plsframe.validation.crossval import Validation, validate
+from plsframe.validation.out_of_fold import OutOfFold
+from plsframe.validation.permutation import permute
+from plsframe.validation.selection import evidence, select
+from plsframe.validation.suspects import Screening
+
+Progress = Callable[[float], None] | None
+
+
+def calibrate(training: Training, recipe: Recipe) -> Model:
+    """Fit, after cross-validation unless the count is fixed and `cv` is None."""
+    validated = recipe.fixed is None or recipe.cv is not None
+    if training.data.X.shape[0] < 2:
+        raise InputError("a fit needs at least 2 rows, but there is 1 sample")
+    with _cores(training, recipe, validated):
+        job = Job.of(training, recipe)
+        if validated:
+            return _validated(training, recipe, job)
+        path, T = fit_one(job.data, job.method, recipe.most)
+        model = assemble(training, recipe, job, path, path.size)
+        if not job.data.X.chunked:
+            model.samples = _samples(training, job, path, T)
+        return model
+
+
+@dataclass
+class Search:
+    """A cross-validation, and the number of components that comes of it."""
+
+    validation: Validation
+    count: int
+
+    @classmethod
+    def of(cls, training: Training, recipe: Recipe, job: Job) -> "Search":
+        seed, A = recipe.seed(), recipe.most
+        A = min(A, *job.data.X.shape) if recipe.fixed is None or A > 100 else A
+        validation = validate(training, job.data, job.method, recipe.cv, A, seed, full=True)
+        return cls.after(validation, recipe, job, seed)
+
+    @classmethod
+    def after(cls, validation: Validation, recipe: Recipe, job: Job, seed: int) -> "Search":
+        if recipe.fixed is not None:
+            return cls(validation, validation.path.size)
+        return cls(validation, select(job.selector, evidence(validation, seed)))
+
+    def screen(self, training: Training) -> Screening:
+        found = OutOfFold.of(self.validation, self.count)
+        return Screening.of(self.validation, found, self.count, training.names.classes is not None)
+
+
+def _validated(training: Training, recipe: Recipe, job: Job) -> Model:
+    search = Search.of(training, recipe, job)
+    validation, screening = search.validation, search.screen(training)
+    path, found = validation.path, screening.found
+    model = assemble(training, recipe, job, path, search.count)
+    model.validation = validation.result(path.size if recipe.fixed is None else validation.A)
+    model.notes += model.validation.notes
+    model.limits, model.jackknife = found.limits, found.jackknife
+    samples = _samples(training, job, path.head(search.count), None)
+    model.samples = replace(samples, predicted=found.predicted, t2=found.t2, q=found.q)
+
+    model.suspects = screening.suspects(model, training.ids)
+    if cleaner := screening.without_distorting():  # one gross error can hide a lesser one
+        gross = [suspect for suspect in model.suspects if screening.distorting[suspect.row]]
+        again = Search.after(cleaner, recipe, job, recipe.seed()).screen(training)
+        model.suspects = gross + again.suspects(model, training.ids)
+    return model
+
+
+def assemble(training: Training, recipe: Recipe, job: Job, path: Fit, count: int) -> Model:
+    """The model of a fit to the job's data, with what must be said about its size."""
+    notes, reason = list(job.notes), "It was asked for."
+    if recipe.fixed is None:
+        reason = f"Chosen by {job.selector.spec}. {job.selector.description}".strip()
+    if path.out_of_digits:
+        notes.append(
+            f"The fit stops at {path.size} components: more would be lost in rounding, and "
+            "only the moments of the data are at hand."
+        )
+    elif path.size == 0 < recipe.most:
+        notes.append("Y is constant or unrelated to X: 0 components, which predict the mean.")
+    elif recipe.fixed is not None and path.size < recipe.most:
+        notes.append(f"The data hold only {path.size} of the {recipe.most} components asked for.")
+    elif recipe.fixed is None and count == 0:
+        notes.append("No component does better than the mean: 0 components, which predict it.")
+    elif recipe.fixed is None and count == recipe.most:
+        notes.append(f"The choice lies at max_components ({count}): more might do better.")
+    if job.steps:
+        path = replace(path, steps=job.steps + path.steps)
+    provenance = Provenance({"plsframe": __version__} | job.versions())
+    options = recipe.options(job)
+    return Model(path, count, reason, options, training.names, notes=notes, provenance=provenance)
+
+
+def _samples(training: Training, job: Job, fit: Fit, T: Array | None) -> Samples:
+    data = job.data.loaded()
+    return Samples(data.Y, data.X.scores(fit) if T is None else T, data.weights, training.ids)
+
+
+def cross_validate(training: Training, recipe: Recipe) -> CrossValidation:
+    """The errors and held-out predictions of 0..A components."""
+    with _cores(training, recipe):
+        validation = _validate(training, recipe)
+        return replace(validation.result(recipe.most), predictions=validation.held_out())
+
+
+def permutation_test(
+    training: Training, recipe: Recipe, n_permutations: int, progress: Progress = None
+) -> PermutationTest:
+    """Cross-validate on the same folds, with Y shuffled again and again."""
+    with _cores(training, recipe):
+        validation, fixed = _validate(training, recipe), recipe.fixed is not None
+        return permute(validation, training.groups, fixed, n_permutations, recipe.seed(), progress)
+
+
+def bootstrap(
+    training: Training,
+    recipe: Recipe,
+    n_draws: int,
+    level: float = LEVEL,
+    progress: Progress = None,
+) -> Intervals:
+    """Intervals for the coefficients, at the fixed count or the one chosen on all the data."""
+    with _cores(training, recipe):
+        job = Job.of(training, recipe)
+        count = Search.of(training, recipe, job).count if recipe.fixed is None else recipe.most
+        return uncertainty.bootstrap(
+            job.data, job.method, count, training.groups, n_draws, level, recipe.seed(), progress
+        )
+
+
+def _validate(training: Training, recipe: Recipe) -> Validation:
+    job = Job.of(training, recipe)
+    return validate(training, job.data, job.method, recipe.cv, recipe.most, recipe.seed())
+
+
+def _cores(training: Training, recipe: Recipe, many: bool = True) -> AbstractContextManager[Any]:
+    """A single small fit would spend longer setting up threads than it could gain."""
+    small = not many and training.data.X.stored * training.data.Y.shape[1] < 100_000
+    return nullcontext() if small else threads.cores(recipe.n_jobs)
+
+
+def one_hot(labels: Array, classes: Array | None = None) -> tuple[Array, Array]:
+    """The classes, unless given, and a 0/1 column for each."""
+    if classes is None:
+        classes = np.unique(labels)
+    if len(classes) < 2:
+        raise InputError(f"a classifier needs two classes or more, but there is 1 class: {classes}")
+    codes = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
+    if (unknown := classes[codes] != labels).any():
+        raise InputError(f"the label '{labels[unknown.argmax()]}' is none of the classes {classes}")
+    return classes, (codes[:, None] == np.arange(len(classes))).astype(float)

@@ -1,0 +1,1 @@
+"""What a fit says about variables and samples. NumPy only."""

@@ -1,0 +1,60 @@
+"""PLS discriminant analysis."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils import column_or_1d
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+
+from plsframe.calibration import one_hot
+from plsframe.errors import BadRow, InputError
+from plsframe.estimators import inputs
+from plsframe.estimators.base import BasePLS
+from plsframe.model import Names
+from plsframe.protocols import Array
+
+
+class PLSDA(ClassifierMixin, BasePLS):
+    """Fits one 0/1 column a class, and predicts the largest. The parameters are those of `PLS`.
+
+    Folds are stratified by class. The fitted values are not probabilities.
+    """
+
+    @property
+    def classes_(self) -> Array:
+        """The labels, sorted."""
+        assert self._model.names.classes is not None
+        return self._model.names.classes
+
+    def predict(self, X: Any, n_components: int | None = None) -> Array:
+        """Each row's label."""
+        return self._model.labels(self._model.predict(self._aligned(X), n_components))
+
+    def decision_function(self, X: Any) -> Array:
+        """The fitted values, (n, classes); for two classes, the second's less the first's."""
+        values = self._model.predict(self._aligned(X))
+        return values[:, 1] - values[:, 0] if values.shape[1] == 2 else values
+
+    @available_if(BasePLS._has_fixed_count)
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add a batch of rows. The first call must list all the `classes`."""
+        if classes is None and not hasattr(self, "model_"):
+            raise InputError("the first call to partial_fit must list all the classes")
+        known = Names(classes=self.classes_ if classes is None else np.unique(classes))
+        return self._partial_fit(X, y, sample_weight, known)
+
+    def _targets(self, y: Any, n: int, known: Names | None = None) -> tuple[Array, Names]:
+        inputs.require_y(y, type(self).__name__)
+        plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iubU"
+        labels = y if plain else column_or_1d(y, warn=True)
+        inputs.require_rows("y", labels, n)
+        if labels.dtype == object:
+            for row, label in enumerate(labels):
+                if label is None or type(label).__name__ == "NAType" or label != label:
+                    raise BadRow(row, "y has no label (NaN)")
+        if not plain:
+            check_classification_targets(labels)
+        classes, Y = one_hot(labels, known.classes if known else None)
+        return Y, Names(responses=inputs.column_names(y), classes=classes)

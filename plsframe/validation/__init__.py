@@ -1,0 +1,1 @@
+"""Resampling: cross-validation, permutation tests and the bootstrap."""

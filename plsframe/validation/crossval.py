@@ -1,0 +1,234 @@
+"""Cross-validation of every number of components in one run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from plsframe.compiling import jit
+from plsframe.engine import costs
+from plsframe.engine.batched import FoldFits, predict_held_out
+from plsframe.engine.folds import Folds
+from plsframe.engine.matrix import Matrix
+from plsframe.engine.problem import Data, Method
+from plsframe.fit import Fit
+from plsframe.protocols import Array
+from plsframe.recipe import Training
+from plsframe.results import CrossValidation
+from plsframe.validation.schemes import FOLDS, Rows, Scheme, scheme
+
+DEPENDENT = 0.4  # the correlation of neighbouring residuals at which shuffled folds mislead
+
+
+@dataclass
+class Errors:
+    """Weighted sums over the held-out rows, of values divided by a `unit` for each response."""
+
+    count: float
+    unit: Array  # (q,) keeps squares in range
+    sums: Array  # (A + 1, q) of the residuals
+    squares: Array  # (A + 1, q) of the residuals
+    total: Array  # (q,) of Y's squares about its mean
+
+
+class Validation:
+    """One run over a scheme's folds. With `full`, the fit to all rows is made alongside."""
+
+    def __init__(self, data: Data, method: Method, scheme: Scheme, A: int, full: bool) -> None:
+        self.data, self.method, self.scheme, self.A = data, method, scheme, A
+        self.predictions: Array | None = None
+        self._squared: Array | None = None  # the residuals' mean squares, over several rounds
+        self._kept: list[dict[int, Fit]] = []
+        (n, p), q, rounds = data.X.shape, data.Y.shape[1], scheme.rounds
+        self._room = max(1, costs.MEMORY // (24 * p * (min(A, n, p) + 3)))
+        keep_all = full and sum(folds.size for folds in rounds) <= self._room
+        self.times = sum(folds.fold < folds.size for folds in rounds)  # that a row is held out
+
+        sums, from_moments = np.zeros((2, A + 1, q)), None
+        for i, folds in enumerate(rounds):
+            members = np.arange(folds.size + (full and i == 0))
+            keep = range(0 if keep_all else folds.size, folds.size + 1)
+            run = FoldFits(data, method, folds, A, members, keep)
+            self._kept.append(run.fits)
+            if run.predictions is None:
+                found = _errors_from_moments(run, A)
+                sums += np.array([found.sums, found.squares]) / len(rounds)
+                from_moments = from_moments or found
+            else:
+                self.data = data = run.original
+                sums += self._absorb(run.predictions, folds)
+        if from_moments:
+            self.errors = replace(from_moments, sums=sums[0], squares=sums[1])
+        else:
+            weights = data.frequencies() * (self.times > 0)
+            Y = (data.Y - data.Y[weights.argmax()]) / _unit(data.Y)
+            total = weights @ (Y - weights @ Y / weights.sum()) ** 2
+            self.errors = Errors(float(weights.sum()), _unit(data.Y), sums[0], sums[1], total)
+        if self.predictions is not None and not np.all(self.times):
+            self.predictions[:, self.times == 0] = np.nan
+
+    @property
+    def path(self) -> Fit:
+        """The fit to all rows."""
+        return self._kept[0][self.scheme.rounds[0].size]
+
+    @property
+    def pooling(self) -> Array:
+        """What turns each response's `errors` into standard deviations of it, (q,)."""
+        variance = self.errors.total / max(self.errors.count - 1, self.errors.count / 2)
+        return np.divide(1, np.sqrt(variance), out=np.zeros_like(variance), where=variance > 0)
+
+    def result(self, A: int) -> CrossValidation:
+        """The figures for 0..A components."""
+        errors = self.errors
+        squares = errors.squares[: A + 1]
+        left = np.divide(squares, errors.total, out=np.ones_like(squares), where=errors.total > 0)
+        with np.errstate(over="ignore"):
+            press = squares * errors.unit * errors.unit
+        rmse = np.sqrt(squares / errors.count) * errors.unit
+        predictions = None if self.predictions is None else self.predictions[: A + 1]
+        words = self.scheme.description, self.scheme.notes
+        return CrossValidation(press, rmse, 1 - left, predictions, *words)
+
+    def held_out(self, counts: slice = slice(None)) -> Array:
+        """The predictions of some counts. For streamed X this is one more pass."""
+        if self.predictions is not None:
+            return self.predictions[counts]
+        total = 0.0
+        for folds, fits in zip(self.scheme.rounds, self._kept, strict=True):
+            shape = self.errors.squares.shape
+            blocks = self.data.X.map(partial(_predict, folds.size, fits, shape, counts), folds.fold)
+            total = total + np.concatenate(blocks, axis=1)
+        with np.errstate(invalid="ignore"):
+            return total / np.asarray(self.times)[:, None]
+
+    def residuals(self, counts: slice = slice(None)) -> Array:
+        """Standardised residuals of the rows held out, (counts, rows, q), times sqrt(weight)."""
+        data = self.data.loaded()
+        E = (data.Y - self.held_out(counts)) / self.errors.unit
+        if self._squared is not None:
+            E = np.copysign(np.sqrt(self._squared[counts]), E)
+        weights = data.frequencies() * (self.times > 0)
+        return (E * self.pooling * np.sqrt(weights)[:, None])[:, weights > 0]
+
+    def fold_fits(self, a: int) -> Iterator[tuple[Folds, dict[int, Fit]]]:
+        """Each fold's fit of a components. Those too many to have been kept are made again."""
+        for folds, kept in zip(self.scheme.rounds, self._kept, strict=True):
+            if 0 in kept:
+                yield folds, {k: kept[k].head(a) for k in range(folds.size)}
+                continue
+            for start in range(0, folds.size, self._room):
+                keep = range(start, min(start + self._room, folds.size))
+                run = FoldFits(self.data, self.method, folds, a, np.array(keep), keep, False)
+                yield folds, run.fits
+
+    def _absorb(self, predictions: Array, folds: Folds) -> Array:
+        """Add a round's predictions. A row that is held out several times counts once in all."""
+        share = (folds.fold < folds.size) / np.maximum(self.times, 1)
+        unit = _unit(self.data.Y)
+        sums = _tally(predictions, self.data.Y, self.data.frequencies() * share, 1 / unit)
+        if len(self.scheme.rounds) == 1:
+            self.predictions = predictions
+            return sums
+        if self.predictions is None or self._squared is None:
+            self.predictions, self._squared = np.zeros((2, *predictions.shape))
+        rows = np.flatnonzero(share)
+        part, share = predictions[:, rows], share[rows, None]
+        self.predictions[:, rows] += share * part
+        self._squared[:, rows] += share * ((self.data.Y[rows] - part) / unit) ** 2
+        return sums
+
+
+def validate(
+    training: Training, data: Data, method: Method, cv: Any, A: int, seed: int, full: bool = False
+) -> Validation:
+    """Cross-validate. "auto" shuffles, unless that proves to put near-copies on both sides."""
+    weights = None if data.weights is None else np.asarray(data.weights)
+    rows = Rows(data.X.shape[0], data.Y, training.groups, training.strata(), weights)
+    if not (cv is None or (isinstance(cv, str) and cv == "auto")):
+        return Validation(data, method, scheme(cv, rows, seed), A, full)
+    shuffled = Validation(data, method, scheme(FOLDS, rows, seed), A, full)
+    if (dependence := _dependence(shuffled, rows)) < DEPENDENT:
+        return shuffled
+    blocks = scheme(f"blocks:{FOLDS}", rows, seed)
+    blocks.notes.append(
+        f"Neighbouring rows are alike (their residuals correlate at {dependence:.2f}), as in a "
+        "time series or unlabelled replicates, so the folds are consecutive blocks. To judge "
+        "forecasts, use cv forward:5; for replicates, give the groups."
+    )
+    return Validation(data, method, blocks, A, full)
+
+
+def _dependence(validation: Validation, rows: Rows) -> float:
+    """The lag-1 correlation of the best count's residuals, or 0 where it could be chance.
+
+    What Y itself explains of them is removed first, or rows sorted by Y would look dependent.
+    """
+    best = int((validation.errors.squares @ validation.pooling**2).argmin())
+    pooled = validation.errors.squares[best] @ validation.pooling**2 / validation.errors.count
+    if best == 0 or rows.n < 2 * FOLDS or pooled < 1e-20:
+        return 0.0
+    data = validation.data.loaded()
+    used = data.frequencies() > 0
+    Y = data.Y[used] / validation.errors.unit
+    E = Y - validation.held_out(slice(best, best + 1))[0][used] / validation.errors.unit
+    E, Y = (E - E.mean(axis=0)) * validation.pooling, (Y - Y.mean(axis=0)) * validation.pooling
+    E -= Y @ np.linalg.lstsq(Y.T @ Y, Y.T @ E)[0]
+    products = np.vecdot(E[1:], E[:-1])
+    if rows.groups is not None:
+        products = products[rows.groups[used][1:] != rows.groups[used][:-1]]
+    if len(products) < 2 * FOLDS - 1 or not E.any():
+        return 0.0
+    correlation = float(products.mean() / np.vecdot(E, E).mean())
+    return correlation if correlation > 3 / np.sqrt(len(products)) else 0.0
+
+
+def _unit(Y: Array) -> Array:
+    return np.ldexp(1.0, np.frexp(np.maximum(Y.max(axis=0), -Y.min(axis=0)))[1] - 1)
+
+
+@jit
+def _tally(predictions: Array, Y: Array, weights: Array, gain: Array) -> Array:
+    counts, n, q = predictions.shape
+    sums = np.empty((2, counts, q))
+    for a in range(counts):
+        for k in range(q):
+            total = squares = 0.0
+            for i in range(n):
+                e = (Y[i, k] - predictions[a, i, k]) * gain[k] if weights[i] > 0 else 0.0
+                total += weights[i] * e
+                squares += weights[i] * e * e
+            sums[0, a, k], sums[1, a, k] = total, squares
+    return sums
+
+
+def _predict(
+    size: int, fits: dict[int, Fit], shape: tuple[int, int], counts: slice, X: Matrix, fold: Array
+) -> Array:
+    out = np.zeros((shape[0], X.shape[0], shape[1]))
+    predict_held_out(X, fold, size, fits, out)
+    return out[counts].copy()
+
+
+def _errors_from_moments(run: FoldFits, A: int) -> Errors:
+    """A residual is linear in z = [x, 1, y], so its sums follow from the held-out moments."""
+    assert run.moments is not None
+    moments, size, p = run.moments, run.folds.size, run.moments.p
+    q = moments.shift.shape[1] - p - 1
+    unit = np.ones(p + q) if run.data.unit is None else run.data.unit
+    x_unit, y_unit = unit[:p], unit[p:]
+    sums = np.zeros((2, A + 1, q))
+    for k in range(size):
+        fit, shift, M = run.fits[k], moments.shift[k], moments.M[k]
+        E = np.zeros((fit.size + 1, q, p + 1 + q))
+        terms = (fit.C * fit.y_scale * y_unit)[:, :, None] * (fit.R / fit.x_scale / x_unit)[:, None]
+        E[1:, :, :p] = -terms.cumsum(axis=0)
+        E[:, :, p] = E[:, :, :p] @ (shift[:p] - fit.x_mean * x_unit)
+        E[:, :, p] += shift[p + 1 :] - fit.y_mean * y_unit
+        E[:, :, p + 1 :] = np.eye(q)
+        EM, counts = E @ M, np.minimum(np.arange(A + 1), fit.size)
+        sums += np.array([EM[:, :, p], np.vecdot(EM, E).clip(0)])[:, counts]
+    held = moments.combine(np.array([[1.0] * size + [0.0]])).M[0]
+    return Errors(float(held[p, p]), 1 / y_unit, sums[0], sums[1], held.diagonal()[p + 1 :])

@@ -1,0 +1,65 @@
+"""Puts cross-validation's evidence before a selector."""
+
+from dataclasses import replace
+from functools import cache
+from numbers import Integral
+
+import numpy as np
+
+from plsframe.engine.problem import Data
+from plsframe.errors import PLSFrameError
+from plsframe.fit import Fit
+from plsframe.protocols import Evidence
+from plsframe.registry import Plugin
+from plsframe.validation.crossval import Validation
+
+
+def evidence(validation: Validation, seed: int) -> Evidence:
+    """For 0..A components, A being what the fit to all rows could find."""
+    path, errors, pooling = validation.path, validation.errors, validation.pooling
+    counts = slice(path.size + 1)
+    # Weights that sum to less than the rows they cover cannot be frequencies.
+    weights = validation.data.weights
+    rows = np.count_nonzero(validation.times * (1 if weights is None else np.asarray(weights)))
+    boost = max(1.0, int(rows) / errors.count)
+    n = errors.count * boost * max(int(np.count_nonzero(pooling)), 1)
+    press, sums = errors.squares[counts] @ pooling**2 * boost, errors.sums[counts] @ pooling * boost
+    spread = np.sqrt((press - sums**2 / n).clip(0) / max(n - 1, 1))
+    gain = path.y_scale / errors.unit * pooling
+    training_error = path.y_ss @ gain**2 * (boost * errors.count / path.n)
+
+    @cache
+    def stepwise_press(h: int) -> float:
+        return float(_stepwise_press(validation, path.head(h - 1)) @ gain**2 * boost)
+
+    def residuals() -> np.ndarray:
+        return validation.residuals(counts).reshape(path.size + 1, -1)
+
+    return Evidence(n, press, training_error, spread, residuals, stepwise_press, seed)
+
+
+def select(selector: Plugin, evidence: Evidence) -> int:
+    """The selector's count, checked."""
+    try:
+        count = selector.instance(evidence)
+    except PLSFrameError:
+        raise
+    except Exception as error:
+        raise selector.fault(error) from error
+    if not isinstance(count, Integral) or not 0 <= int(count) < len(evidence.press):
+        raise selector.fault(f"returned {count!r}, not a count from 0 to {len(evidence.press) - 1}")
+    return int(count)
+
+
+def _stepwise_press(validation: Validation, fit: Fit) -> np.ndarray:
+    """Cross-validate one component, with no new centring or scaling, on what `fit` leaves."""
+    data = validation.data.loaded()
+    T = data.X.scores(fit)
+    F = (data.Y - fit.y_mean) / fit.y_scale - T @ fit.C
+    deflated = Data(data.X.transformed(lambda X: _left(fit, X)), F, data.weights)
+    method = replace(validation.method, center=False, x_power=0.0, y_power=0.0, steps=())
+    return Validation(deflated, method, validation.scheme, 1, False).result(1).press[1]
+
+
+def _left(fit: Fit, X: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(X), np.nan, fit.residuals(X)[1])
