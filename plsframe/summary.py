@@ -120,7 +120,7 @@ def class_lines(figures: ClassFigures, classes: Sequence[str]) -> list[str]:
     ]
 
 
-def summary(model: Model) -> str:
+def summary(model: Model, notes: bool = True) -> str:
     """The text that `fit` and `show` print."""
     fit, cv, a = model.fit, model.validation, model.n_components
     size = f"{counted(n_samples(model), 'sample')}, {counted(len(fit.x_mean), 'predictor')}"
@@ -158,7 +158,9 @@ def summary(model: Model) -> str:
         lines += [f"  {s.name}: {s.detail}" for s in model.suspects[:SUSPECTS_SHOWN]]
         if (more := len(model.suspects) - SUSPECTS_SHOWN) > 0:
             lines.append(f"  and {more} more")
-    return "\n".join(lines + ([""] + [f"Note: {note}" for note in model.notes]) * bool(model.notes))
+    if notes and model.notes:
+        lines += ["", *model.notes]
+    return "\n".join(lines)
 
 
 def as_json(model: Model) -> dict[str, Any]:

@@ -1,0 +1,57 @@
+"""The command line. Modules import only click at the top, so that --help is instant."""
+
+import signal
+import sys
+import threading
+import warnings
+from typing import Any
+
+import click
+
+from plsframe import __version__
+from plsframe.cli.compare import compare
+from plsframe.cli.evaluate import evaluate
+from plsframe.cli.export import export
+from plsframe.cli.fit import fit
+from plsframe.cli.inspect import inspect
+from plsframe.cli.plugins import plugins
+from plsframe.cli.predict import predict
+from plsframe.cli.printing import note
+from plsframe.cli.show import show
+from plsframe.errors import PLSFrameError
+
+COMMANDS = [fit, predict, evaluate, compare, show, export, inspect, plugins]
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        ctx.meta["arguments"] = list(args)  # so that a model can record how it was made
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if hasattr(stream, "reconfigure"):
+                stream.reconfigure(errors="backslashreplace")
+        if threading.current_thread() is threading.main_thread():
+            # Leave by an exception, so that half-written files are removed.
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            try:
+                return super().invoke(ctx)
+            except PLSFrameError as error:
+                raise click.ClickException(str(error)) from error
+            except MemoryError as error:
+                raise click.ClickException(f"There is not enough memory. {error}") from error
+
+
+@click.group(
+    cls=_Group, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="plsframe")
+def main() -> None:
+    """Partial least squares regression, from a file of spectra to a validated model."""

@@ -1,0 +1,6 @@
+"""python -m plsframe."""
+
+from plsframe.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="plsframe")
