@@ -10,13 +10,16 @@ import plsframe
 
 @plsframe.hookimpl
 def plsframe_solvers() -> dict[str, Any]:
-    from .solvers import eigen, nipals, steepest_descent
+    from .solvers import eigen, nipals, nipals_missing, pcr, sparse, steepest_descent
 
     return {
         "eigen": eigen.Eigen,
         "simpls": eigen.Simpls,
         "nipals": nipals.Nipals,
         "steepest-descent": steepest_descent.SteepestDescent,
+        "sparse": sparse.Sparse,
+        "nipals-missing": nipals_missing.NipalsMissing,
+        "pcr": pcr.PCR,
     }
 
 
