@@ -1,0 +1,94 @@
+"""Where the samples lie: in the components' plane, and off it."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from plsframe.diagnostics.structure import y_scores
+from plsframe.errors import InputError
+from plsframe.evaluation import Evaluation
+from plsframe.model import Model
+from plsframe.plots import drawing
+from plsframe.plots.classes import by_class
+from plsframe.plots.drawing import GUIDE, LIMIT
+from plsframe.plots.subjects import (
+    Rows,
+    component_axis,
+    component_name,
+    model_of,
+    samples_of,
+    view_of,
+)
+from plsframe.protocols import Array
+
+
+def scores(
+    model: Any, ax: Axes | None = None, *, components: tuple[int, int] | None = None
+) -> Axes:
+    """Two components' training scores, counted from 1. A lone one is drawn in the rows' order."""
+    model = model_of(model)
+    pair = components or (1, min(model.fit.size, 2))
+    view, rows = view_of(model, *pair), Rows.of(model)
+    ax, T = drawing.axes(ax), samples_of(model).T @ view.mixing
+    x, y = (T[:, a - 1] for a in pair)
+    xlabel, ylabel = (component_axis(model, view, a) for a in pair)
+    ax.axhline(0, **GUIDE)
+    if pair[0] == pair[1]:
+        x, xlabel = np.arange(1, len(T) + 1), "Sample, in order"
+    else:
+        ax.axvline(0, **GUIDE)
+    _scatter(ax, model, rows, x, y)
+    return drawing.finish(ax, xlabel, ylabel)
+
+
+def inner_relation(model: Any, ax: Axes | None = None, *, component: int = 1) -> Axes:
+    """A component's score in Y, u, against its score in X, t."""
+    model = model_of(model)
+    view, rows = view_of(model, component), Rows.of(model)
+    ax, T = drawing.axes(ax), samples_of(model).T @ view.mixing
+    t, u = T[:, component - 1], y_scores(view.fit, rows.observed, T)[:, component - 1]
+    weighted = t if rows.weights is None else t * rows.weights
+    ends = np.array([t.min(), t.max()])
+    ax.plot(ends, ends * (weighted @ u) / (weighted @ t), **GUIDE | {"zorder": 2.5})
+    _scatter(ax, model, rows, t, u)
+    name = component_name(model, component).lower()
+    return drawing.finish(ax, f"t, the score in X ({name})", "u, the score in Y")
+
+
+def outliers(model: Any, ax: Axes | None = None, *, evaluation: Evaluation | None = None) -> Axes:
+    """Q against T2, out of fold, with their limits and the suspects named."""
+    model = model_of(model)
+    rows = Rows.of(model, evaluation)
+    if model.limits is None or rows.t2 is None or rows.q is None:
+        raise InputError('T2 and Q limits come from cross-validation: fit with cv="auto"')
+    ax, cutoffs = drawing.axes(ax), model.limits.at(rows.level)
+    t2, q = rows.t2, rows.q
+    labels = ["T², the distance within the model", "Q, the distance from the model"]
+    if not model.limits.q.g:  # the components exhaust X, so Q is rounding noise
+        q = np.where(q > cutoffs.q, q, 0 * q)
+    for i, (values, limit, line, scale, axis, extent) in enumerate([
+        (t2, cutoffs.t2, ax.axvline, ax.set_xscale, ax.xaxis, ax.set_xlim),
+        (q, cutoffs.q * bool(model.limits.q.g), ax.axhline, ax.set_yscale, ax.yaxis, ax.set_ylim),
+    ]):  # fmt: skip
+        top = max(np.nanmax(values), limit) or 1
+        if limit:
+            line(limit, label=None if i else f"{rows.level:.0%} limits", **LIMIT)
+        if top > 12 * limit > 0:  # or one gross outlier would squeeze the rest into a corner
+            knee = 10 ** np.round(np.log10(limit))
+            scale("symlog", linthresh=knee)
+            axis.set_major_formatter("{x:g}")
+            labels[i] = f"{labels[i].split(',')[0]} (logarithmic above {knee:g})"
+            extent(-0.05 * knee, top * (top / knee) ** 0.08)
+        else:
+            extent(-0.02 * top, 1.07 * top)
+    _scatter(ax, model, rows, t2, q)
+    return drawing.finish(ax, *labels)
+
+
+def _scatter(ax: Axes, model: Model, rows: Rows, x: Array, y: Array) -> None:
+    if model.names.classes is None:
+        drawing.points(ax, x, y)
+    else:
+        by_class(ax, model, x, y, rows.observed.argmax(axis=1))
+    drawing.ring(ax, x, y, rows.marked, rows.mark)
