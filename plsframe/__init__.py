@@ -12,6 +12,7 @@ _HOMES = {
     "estimators.regressor": ["PLS"],
     "estimators.classifier": ["PLSDA"],
     "estimators.functions": ["bootstrap", "cross_validate", "load", "permutation_test"],
+    "estimators.comparison": ["compare"],
     "files": ["read_table"],
     "errors": ["InputError", "PLSFrameError", "PluginError"],
     "compiling": ["jit"],
@@ -32,6 +33,7 @@ __all__ = [
     "Progress",
     "YSide",
     "bootstrap",
+    "compare",
     "cross_validate",
     "hookimpl",
     "jit",
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
     from plsframe.compiling import jit
     from plsframe.errors import InputError, PLSFrameError, PluginError
     from plsframe.estimators.classifier import PLSDA
+    from plsframe.estimators.comparison import compare
     from plsframe.estimators.functions import bootstrap, cross_validate, load, permutation_test
     from plsframe.estimators.regressor import PLS
     from plsframe.files import read_table

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from plsframe import __version__
-from plsframe.engine import threads
+from plsframe.engine import costs, threads
 from plsframe.engine.single import fit_one
 from plsframe.errors import InputError
 from plsframe.fit import Fit
@@ -22,7 +22,7 @@ from plsframe.validation.crossval import Validation, validate
 from plsframe.validation.out_of_fold import OutOfFold
 from plsframe.validation.permutation import permute
 from plsframe.validation.selection import evidence, select
-from plsframe.validation.suspects import Screening
+from plsframe.validation.suspects import KEPT, Screening, keep_some
 
 Progress = Callable[[float], None] | None
 
@@ -76,14 +76,17 @@ def _validated(training: Training, recipe: Recipe, job: Job) -> Model:
     model.validation = validation.result(path.size if recipe.fixed is None else validation.A)
     model.notes += model.validation.notes
     model.limits, model.jackknife = found.limits, found.jackknife
-    samples = _samples(training, job, path.head(search.count), None)
-    model.samples = replace(samples, predicted=found.predicted, t2=found.t2, q=found.q)
 
     model.suspects = screening.suspects(model, training.ids)
     if cleaner := screening.without_distorting():  # one gross error can hide a lesser one
         gross = [suspect for suspect in model.suspects if screening.distorting[suspect.row]]
         again = Search.after(cleaner, recipe, job, recipe.seed()).screen(training)
         model.suspects = gross + again.suspects(model, training.ids)
+    if job.data.X.chunked and job.data.X.shape[0] > KEPT:
+        keep_some(model, validation, found, training.ids)
+    else:
+        samples = _samples(training, job, path.head(search.count), None)
+        model.samples = replace(samples, predicted=found.predicted, t2=found.t2, q=found.q)
     return model
 
 
@@ -114,7 +117,8 @@ def assemble(training: Training, recipe: Recipe, job: Job, path: Fit, count: int
 
 def _samples(training: Training, job: Job, fit: Fit, T: Array | None) -> Samples:
     data = job.data.loaded()
-    return Samples(data.Y, data.X.scores(fit) if T is None else T, data.weights, training.ids)
+    ids = None if training.ids is None else training.ids[:]
+    return Samples(data.Y, data.X.scores(fit) if T is None else T, data.weights, ids)
 
 
 def cross_validate(training: Training, recipe: Recipe) -> CrossValidation:
@@ -151,6 +155,7 @@ def bootstrap(
 
 def _validate(training: Training, recipe: Recipe) -> Validation:
     job = Job.of(training, recipe)
+    costs.require_memory(64 * recipe.most * job.data.Y.shape[1], f"{recipe.most} components")
     return validate(training, job.data, job.method, recipe.cv, recipe.most, recipe.seed())
 
 

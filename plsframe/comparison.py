@@ -23,7 +23,7 @@ class Candidate:
     n_components: int
     rmse: Array  # (q,) RMSECV
     q2: float  # the mean over the responses, by which candidates are ranked
-    p_value: float  # of its difference from the best, corrected for the number of comparisons
+    p_value: float  # of its difference from the best
     within_noise: bool  # of the best
 
 
@@ -54,7 +54,7 @@ def compare(
     """The first recipe's `cv` sets the folds for all.
 
     Each is set against the best by a paired t test of the squared errors of the rows, or groups.
-    The best was picked after the fact, so p is corrected for every pair that might have been made.
+    It is two-sided, because which of the two would be the better was not known beforehand.
     """
     if len(recipes) < 2:
         raise InputError("a comparison needs at least two different recipes")
@@ -73,10 +73,8 @@ def compare(
     best, *others = found = sorted(found, key=lambda candidate: -round(candidate.q2, 10))
     held = training.data.frequencies() * validation.times > 0
     groups = None if training.groups is None else training.groups[held]
-    pairs = len(found) * len(others) // 2
     for candidate in others:
-        p_value = _paired_test(losses[candidate.name], losses[best.name], groups)
-        candidate.p_value = min(1.0, pairs * p_value)
+        candidate.p_value = _paired_test(losses[candidate.name], losses[best.name], groups)
         candidate.within_noise = candidate.p_value > ALPHA
     return Comparison(found, validation.scheme.description, validation.scheme.notes)
 

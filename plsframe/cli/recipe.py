@@ -102,4 +102,5 @@ def _recipe(chosen: dict[str, Any], roles: "Roles") -> "Recipe":
     from plsframe.recipe import Recipe
 
     usual = "nipals-missing" if roles.missing == "nipals" else "eigen"
-    return Recipe(**chosen | {"solver": chosen.get("solver") or usual})
+    chosen["solver"] = chosen.get("solver") or usual
+    return Recipe(**chosen)

@@ -166,7 +166,7 @@ class Dense(Matrix):
 
     def _height(self, m: int) -> int:
         """Rows in a block that meets m vectors: enough to repay BLAS for packing those."""
-        return max(_BLOCK // self.shape[1], min(4 * m, 256), 8 if self.by_row else 32)
+        return max(_BLOCK // self.shape[1], min(4 * m, 256), 8 if self.by_row else 16)
 
     def _block(self, lo: int, hi: int, shift: Array | None) -> Array:
         if shift is None and self.X.dtype.char == "d":

@@ -12,6 +12,7 @@ from functools import cache
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
@@ -31,6 +32,7 @@ class _Pool:
         self.users = 0
         self.blas_threads: list[int] = []  # BLAS's own settings, while we hold it to one thread
 
+    @np.errstate(all="ignore")
     def serve(self) -> None:
         while True:
             self.jobs.get()()
@@ -88,7 +90,8 @@ def cores(n_jobs: int | None) -> Iterator[None]:
             while pool.workers < _local.threads - 1:
                 threading.Thread(target=pool.serve, name="plsframe", daemon=True).start()
                 pool.workers += 1
-        yield
+        with np.errstate(all="ignore"):  # NaN and overflow are found in the sums, and named
+            yield
     finally:
         _local.threads = before
         with pool.lock:

@@ -1,0 +1,138 @@
+"""Threads, forks, start-up and the layers of the package."""
+
+import ast
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from conftest import ROOT
+from literal import close, sample
+from plsframe import PLS
+from plsframe.engine import threads
+
+# A module may import from its own layer and those below it.
+LAYERS = [
+    "__main__ cli",
+    "estimators report plots testing",
+    "files incremental comparison evaluation summary tables",
+    "calibration",
+    "validation diagnostics",
+    "recipe",
+    "engine model",
+    "fit limits results preprocessing",
+    "registry columns compiling",
+    "hookspecs protocols errors __version__",
+]
+
+
+def python(code, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | environment, cwd=ROOT / "tests",
+        capture_output=True, text=True, timeout=120,
+    )  # fmt: skip
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+def imports(path):
+    """(module, name) of each absolute import in a file."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and not node.level:
+            yield from ((node.module, alias.name) for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from ((alias.name, "") for alias in node.names)
+
+
+def test_imports_point_down_and_the_core_knows_no_built_in():
+    depth = {name: i for i, layer in enumerate(LAYERS) for name in layer.split()}
+    for path in (ROOT / "plsframe").rglob("*.py"):
+        own = path.relative_to(ROOT / "plsframe").parts[0].removesuffix(".py")
+        for module, name in imports(path) if own != "__init__" else ():
+            package, used, *_ = [*module.split("."), name]
+            assert package != "plsframe_builtin", path
+            assert package != "plsframe" or depth.get(used, 0) >= depth[own], (path, used)
+
+
+def test_built_ins_use_the_public_api_only():
+    import plsframe
+
+    for path in (ROOT / "plugins/plsframe_builtin").rglob("*.py"):
+        for module, name in imports(path):
+            assert not module.startswith("plsframe."), path
+            assert module != "plsframe" or name in ["", *plsframe.__all__], path
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys; from plsframe.cli import main; print(*sys.modules)"
+    assert not {"numpy", "numba", "polars", "sklearn", "pluggy"} & set(python(code))
+
+
+def test_fits_from_several_threads_at_once():
+    X, Y = sample(1500, 200, 2)
+    before, expected = threadpool_info(), PLS(5, cv=5).fit(X, Y).coef_
+    with ThreadPoolExecutor(3) as pool:
+        for model in pool.map(lambda _: PLS(5, cv=5).fit(X, Y), range(9)):
+            close(model.coef_, expected, 1e-12)
+    assert [i["num_threads"] for i in threadpool_info()][: len(before)] == [
+        i["num_threads"] for i in before
+    ]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_fits_after_a_fork():
+    code = """
+import os, literal, plsframe
+X, Y = literal.sample(1500, 200, 1)
+coef = plsframe.PLS(5).fit(X, Y).coef_
+if child := os.fork():
+    print(os.waitpid(child, 0)[1])
+else:
+    os._exit(int(abs(plsframe.PLS(5).fit(X, Y).coef_ - coef).max() > 1e-12))
+"""
+    assert python(code) == ["0"]
+
+
+def test_n_jobs_and_the_usual_variables_limit_the_threads(monkeypatch):
+    def used(n_jobs=None):
+        with threads.cores(n_jobs):
+            return threads.available()
+
+    assert used(1) == 1
+    with threadpool_limits(1):
+        assert used() == 1
+    for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):
+        with monkeypatch.context() as patch:
+            patch.setenv(name, "1")
+            assert used() == 1
+
+
+def test_work_is_shared_and_errors_come_back():
+    with threads.cores(2):
+        if threads.available() < 2:
+            pytest.skip("needs two cores")
+        both = threading.Barrier(2, timeout=30)
+        assert sorted(threads.spread(lambda i: both.wait(), 2)) == [0, 1]
+        with pytest.raises(ZeroDivisionError):
+            threads.spread(lambda i: 1 / (i - 3), 9)
+
+
+def test_works_where_no_cache_folder_is_writable(tmp_path):
+    """Numba is told to look only in a folder that cannot be made, since root can write anywhere."""
+    (tmp_path / "file").touch()
+    code = """
+from plsframe import PLS
+from plsframe.engine.steps import absorb
+print(PLS(2).fit([[1, 2], [2, 1], [3, 5], [4, 3]], [9, 8, 22, 18]).coef_[0, 1].round(9))
+print(absorb.stats.cache_path)
+"""
+    nowhere = str(tmp_path / "file" / "cache")
+    locator = "UserProvidedCacheLocator"
+    assert python(code, NUMBA_CACHE_DIR=nowhere, NUMBA_CACHE_LOCATOR_CLASSES=locator) == [
+        "3.0",
+        "None",
+    ]
