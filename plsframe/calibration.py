@@ -22,7 +22,7 @@ from plsframe.validation.crossval import Validation, validate
 from plsframe.validation.out_of_fold import OutOfFold
 from plsframe.validation.permutation import permute
 from plsframe.validation.selection import evidence, select
-from plsframe.validation.suspects import KEPT, Screening, keep_some
+from plsframe.validation.suspects import Screening, keep_some, too_many
 
 Progress = Callable[[float], None] | None
 
@@ -82,7 +82,7 @@ def _validated(training: Training, recipe: Recipe, job: Job) -> Model:
         gross = [suspect for suspect in model.suspects if screening.distorting[suspect.row]]
         again = Search.after(cleaner, recipe, job, recipe.seed()).screen(training)
         model.suspects = gross + again.suspects(model, training.ids)
-    if job.data.X.chunked and job.data.X.shape[0] > KEPT:
+    if too_many(job.data.X):
         keep_some(model, validation, found, training.ids)
     else:
         samples = _samples(training, job, path.head(search.count), None)

@@ -26,13 +26,9 @@ class Seen:
 
 def update(seen: Seen | None, batch: Training, recipe: Recipe) -> tuple[Seen, Model]:
     """Add a batch. `seen` is not changed, so a batch that is refused leaves no trace."""
+    recipe.require_blockwise("partial_fit")
     with threads.cores(recipe.n_jobs):
         job = Job.of(batch, replace(recipe, scale=seen.scale) if seen else recipe)
-        if not job.method.lockstep:
-            culprit = job.method.solver if job.method.whole else job.method.steps[0].plugin
-            raise InputError(
-                f"the {culprit.kind} '{culprit.name}' needs all rows at once, so not partial_fit"
-            )
         d = job.data.X.shape[1] + job.data.Y.shape[1]
         costs.require_memory(32 * d * d, f"the moments of {d} columns")
         data = job.data.rescaled(job.method, seen.unit if seen else None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ class Provenance:
 
 @dataclass
 class Model:
-    """Methods take dense X whose columns are already in the model's order."""
+    """X is an array or one of the engine's matrices, with its columns in the model's order."""
 
     path: Fit  # every component that was fitted, of which the first n_components are used
     n_components: int
@@ -65,6 +65,7 @@ class Model:
     bootstrap: Intervals | None = None
     permutation: PermutationTest | None = None
     provenance: Provenance = field(default_factory=Provenance)
+    class_figures: dict[str, Any] | None = None  # of all rows, where `samples` has only some
 
     @cached_property
     def fit(self) -> Fit:
@@ -92,8 +93,13 @@ class Model:
     def predict(self, X: Array, n_components: int | None = None) -> Array:
         """(n, q); for a classifier, the fitted 0/1 columns."""
         fit = self.fit if n_components is None else self._head(n_components)
-        if fit.accepts_missing:
-            return self.by_blocks(X, lambda block: fit.responses(fit.scores(block)))
+        if fit.accepts_missing or not isinstance(X, np.ndarray):
+            return self.by_blocks(
+                X,
+                lambda block: fit.responses(fit.scores(block)),
+                fit.y_mean.shape,
+                lambda block: fit.responses(block.scores(fit)),
+            )
         coef, intercept = self.equation if fit is self.fit else fit.equation()
         if fit.steps or X.dtype.char != "d":
             Y = self.by_blocks(X, lambda block: preprocessing.apply(fit.steps, block) @ coef.T)
@@ -107,21 +113,31 @@ class Model:
 
     def labels(self, predicted: Array) -> Array:
         """The class with the largest fitted value in each row."""
-        assert self.names.classes is not None
-        return self.names.classes[predicted.argmax(axis=1)]
+        classes = self.names.classes
+        assert classes is not None
+        best = predicted.argmax(axis=1)
+        if hasattr(best, "map_blocks"):  # lazy predictions give lazy labels
+            return best.map_blocks(classes.take, meta=classes[:0])
+        return classes[best]
 
     def scores(self, X: Array) -> Array:
         """T, (n, A)."""
-        return self.by_blocks(X, self.fit.scores)
+        fit = self.fit
+        return self.by_blocks(X, fit.scores, (fit.size,), lambda block: block.scores(fit))
 
     def distances(self, X: Array) -> Array:
         """Each row's T2 and Q, (n, 2)."""
+        fit = self.fit
 
-        def of_block(block: Array) -> Array:
-            T, q = self.fit.distances(block)
-            return np.column_stack([self.fit.t2(T), q])
+        def pair(T: Array, q: Array) -> Array:
+            return np.column_stack([fit.t2(T), q])
 
-        return self.by_blocks(X, of_block)
+        return self.by_blocks(
+            X,
+            lambda block: pair(*fit.distances(block)),
+            (2,),
+            lambda block: pair(*block.distances(fit, np.arange(block.shape[0]))),
+        )
 
     def diagnose(self, distances: Array, level: float = LEVEL) -> Diagnosis:
         """Set rows' `distances` against the limits."""
@@ -135,8 +151,23 @@ class Model:
         limits = self._limits()
         return limits.at(level).t * limits.rmse * np.sqrt(1 + diagnosis.leverage)[:, None]
 
-    def by_blocks(self, X: Array, function: Callable[[Array], Array]) -> Array:
-        """Apply a row-wise function to checked float64 blocks of X."""
+    def by_blocks(
+        self,
+        X: Any,
+        function: Callable[[Array], Array],
+        tail: tuple[int, ...] = (),
+        stored: Callable[[Any], Array] | None = None,
+    ) -> Array:
+        """Apply a row-wise function to checked float64 blocks of X.
+
+        A Matrix needs the shape of one row's result. `stored` is the same function for its
+        blocks as they are stored, which keeps sparse ones sparse.
+        """
+        if not isinstance(X, np.ndarray):
+            bare = Model(self.path, self.n_components, "", {}, self.names)  # it may be sent away
+            direct = None if self.path.steps or self.path.accepts_missing else stored
+            dense = partial(bare.by_blocks, function=function)
+            return X.evaluate(dense, direct and partial(bare._checked, direct), tail)
         height, parts = max(_BLOCK // X.shape[1], 16), []
         for top in range(0, max(len(X), 1), height):
             block = np.asarray(X[top : top + height], dtype=float)
@@ -151,6 +182,11 @@ class Model:
             except BadRow as error:
                 raise BadRow(top + error.row, error.problem) from None
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _checked(self, function: Callable[[Any], Array], block: Any) -> Array:
+        if bad := block.magnitudes()[1]:
+            raise nonfinite("X", bad[0], bad[1], bad[2], self.names.columns)
+        return function(block)
 
     def _head(self, count: int) -> Fit:
         """Past the rank, counts repeat the last model. Short of it, they were never fitted."""

@@ -91,6 +91,21 @@ class Recipe:
         require_count("random_state", self.random_state, 0)
         return int(self.random_state)
 
+    def needing_all_rows(self) -> registry.Plugin | None:
+        """The solver or preprocessor, if any, that must be handed X as one dense array."""
+        steps = self.preprocess or []
+        steps = steps if isinstance(steps, list | tuple) else [steps]
+        plugins = [registry.resolve("solver", self.solver)]
+        plugins += [registry.resolve("preprocessor", step) for step in steps]
+        return next((plugin for plugin in plugins if hasattr(plugin.instance, "fit")), None)
+
+    def require_blockwise(self, storage: str) -> None:
+        if plugin := self.needing_all_rows():
+            raise InputError(
+                f"the {plugin.kind} '{plugin.name}' needs all rows at once in a dense array, so "
+                f"it cannot be used with {storage}"
+            )
+
     def options(self, job: "Job") -> dict[str, Any]:
         """The parameters as JSON values. Folds that were given as objects are not recorded."""
         steps = job.steps + job.method.steps
@@ -126,6 +141,8 @@ class Job:
         data, names, notes, scale = training.data, training.names, [], recipe.scale
         if recipe.orthogonal and data.Y.shape[1] > (1 if names.classes is None else 2):
             raise InputError("OPLS takes one response, or two classes")
+        if data.X.storage:
+            recipe.require_blockwise(data.X.storage)
         if scale == "auto":
             scale, note = _automatic_scale(training)
             notes.append(note)

@@ -12,7 +12,7 @@ class CrossValidation:
     press: Array  # (A + 1, q) the weighted sum of squared residuals
     rmse: Array  # (A + 1, q)
     q2: Array  # (A + 1, q)
-    predictions: Array | None  # (A + 1, n, q), NaN in rows never held out; None if streamed
+    predictions: Array | None  # (A + 1, n, q), NaN in rows never held out; lazy on Dask
     scheme: str  # the folds, in words
     notes: list[str] = field(default_factory=list)
 
@@ -28,6 +28,7 @@ class Samples:
     predicted: Array | None = None  # (n, q)
     t2: Array | None = None
     q: Array | None = None
+    rows: Array | None = None  # where only some are kept, their places among all
 
 
 @dataclass

@@ -1,7 +1,10 @@
 """A small cost model that picks the route, in nanoseconds of one core's time."""
 
+import math
 import os
+from contextlib import suppress
 from enum import Enum
+from pathlib import Path
 
 from plsframe.engine.folds import Folds
 from plsframe.engine.matrix import Matrix
@@ -9,6 +12,8 @@ from plsframe.errors import InputError
 
 MEMORY = 2**28  # bytes that the fits of one batch may hold
 _CHUNKED_MEMORY = 2**31  # bytes of moments that are still better than a pass a component
+_CHUNKED_FOLDS = 1000
+_CHUNKED_PASSES = 2000
 
 
 class Route(Enum):
@@ -33,7 +38,8 @@ def costs(X: Matrix, q: int, A: int, folds: Folds | None = None) -> dict[Route, 
     scores = n * p * (0.7 + 0.07 * A)
     matrices = 2 * B + 3
     room = _CHUNKED_MEMORY if X.chunked else max(2**23, n * p) if B == 1 else max(MEMORY, 2 * n * p)
-    if 8 * matrices * d * d <= room:
+    # On chunked X moments always win, unless they are larger than X or too many to merge.
+    if 8 * matrices * d * d <= room and not (X.chunked and (n < p or B > _CHUNKED_FOLDS)):
         merging = B * (60_000 + d * d * (6.0 + 0.2 * B) + 10.0 * B * d)
         found[Route.GRAM] = 0 if X.chunked else moments + merging + A * B * d * d * 0.3 + scores
     if folds and folds.trains is None and not X.chunked and 8 * 5 * d * d <= room:
@@ -57,12 +63,30 @@ def batch_size(rows: int, p: int, q: int, A: int) -> int:
     return max(1, min(MEMORY // each, max(48, 2**22 // each)))
 
 
+def require_few_passes(X: Matrix, q: int, A: int, folds: Folds) -> None:
+    """Refuse at once more folds than chunked X can serve."""
+    n, p = X.shape
+    passes = -(-folds.size // batch_size(n, p, q, A)) * (A + 1)
+    if passes > _CHUNKED_PASSES and choose(X, q, A, folds) is Route.ROWS:
+        raise InputError(
+            f"{folds.size:,} folds would take {passes:,} passes over {X.storage}, and the limit "
+            f"is {_CHUNKED_PASSES:,}: use fewer folds"
+        )
+
+
+def installed_memory() -> float:
+    """In bytes: the machine's, or its container's if that is less. Infinite where unknown."""
+    if not hasattr(os, "sysconf"):
+        return math.inf
+    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    with suppress(OSError, ValueError):
+        sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(sizes)
+
+
 def require_memory(size: int, what: str) -> None:
     """Refuse at once a result of `size` bytes that the machine could not hold."""
-    if size < MEMORY or not hasattr(os, "sysconf"):
-        return
-    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if size > 0.8 * installed:
+    if size >= MEMORY and size > 0.8 * (installed := installed_memory()):
         raise InputError(
-            f"{what} would take {size / 1e9:,.0f} GB, and this machine has {installed / 1e9:,.0f}"
+            f"{what} would take {size / 1e9:,.1f} GB, and this machine has {installed / 1e9:,.1f}"
         )

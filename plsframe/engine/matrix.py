@@ -10,6 +10,9 @@ from plsframe.fit import Fit
 from plsframe.protocols import Array
 
 Result = TypeVar("Result")
+BadCell = tuple[int, int, float]  # its row, column and value
+
+READY = "dfbBhHiIlLqQ?"  # the dtypes that kernels read as they lie
 
 
 class Matrix(ABC):
@@ -17,6 +20,7 @@ class Matrix(ABC):
 
     shape: tuple[int, int]
     eps: float  # the relative precision of the stored values
+    storage = ""  # its name in messages, if it cannot be handed over as one dense array
     chunked = False  # out of memory: every pass is dear, so moments are preferred
     small = False  # cheaper to shift once, in a copy, than on every pass
 
@@ -64,18 +68,22 @@ class Matrix(ABC):
         """X with each column multiplied by a factor."""
         return self.transformed(lambda block: block * factors)
 
-    def magnitudes(self) -> tuple[Array, tuple[int, int, float] | None]:
-        """Of a block: each column's largest magnitude, and the first cell that is not finite."""
-        raise NotImplementedError
+    @abstractmethod
+    def magnitudes(self) -> tuple[Array, BadCell | None]:
+        """Each column's largest magnitude, and the first cell that is not finite."""
+
+    def strips(self) -> "Matrix":
+        """Of a block: the same matrix, as blocks that can each be dense."""
+        return self
 
     def scores(self, fit: Fit) -> Array:
         """A fit's scores, (n, A)."""
         if fit.steps or fit.accepts_missing:
-            return np.concatenate(self.map(lambda X: fit.scores(X.take(np.arange(X.shape[0])))))
+            return self.evaluate(fit.scores, None, (fit.size,))
         return self.times(fit.R / fit.x_scale, fit.x_mean).T
 
     def distances(self, fit: Fit, rows: Array) -> tuple[Array, Array]:
-        """Of a block: the scores and Q of some rows."""
+        """The scores and Q of some rows."""
         return fit.distances(self.take(rows))
 
     def map(self, function: Callable[..., Result], *aligned: Any) -> list[Result]:
@@ -94,5 +102,32 @@ class Matrix(ABC):
         """As `map`, with the results merged as they come."""
         return function(self, *aligned)
 
+    def per_row(self, function: Callable[..., Array], tail: tuple[int, ...], *aligned: Any) -> Any:
+        """As `map`, with the results stacked as (n, *tail). A lazy matrix gives a lazy array."""
+        return function(self, *aligned)
+
+    def evaluate(
+        self,
+        dense: Callable[[Array], Array],
+        direct: Callable[["Matrix"], Array] | None,
+        tail: tuple[int, ...],
+    ) -> Any:
+        """A row-wise function, `direct` of blocks as they are stored, or else of dense strips."""
+
+        def of_block(X: Matrix) -> Array:
+            return X.strips().per_row(lambda strip: dense(strip.take(every(strip))), tail)
+
+        return self.per_row(direct or of_block, tail)
+
 
 Multiplier = Callable[[Array, int], Array]
+
+
+def every(X: Matrix) -> Array:
+    """All the rows, for `take` and `distances`."""
+    return np.arange(X.shape[0])
+
+
+def precision(dtype: np.dtype[Any]) -> float:
+    """The `eps` of values of this type. Integers are exact."""
+    return float(np.finfo(np.float32 if dtype.char == "f" else np.float64).eps)

@@ -43,11 +43,11 @@ class Method:
 
 @dataclass
 class Data:
-    """X, Y (n, q) and the rows' frequencies. Beside a chunked X, the last two may be lazy."""
+    """X, Y (n, q) and the rows' frequencies. Beside a chunked X, Y may be lazy."""
 
     X: Matrix
     Y: Any
-    weights: Any = None
+    weights: Array | None = None
     columns: Sequence[str] | None = None  # for messages
     unit: Array | None = None  # (p + q,) the powers of two that X and Y were multiplied by
 
@@ -56,14 +56,13 @@ class Data:
         return replace(self, X=self.X.subset(rows), Y=self.Y[rows], weights=weights)
 
     def loaded(self) -> "Data":
-        """With Y and the weights in memory."""
-        if not self.X.chunked:
-            return self
-        weights = None if self.weights is None else np.asarray(self.weights, dtype=float)
-        return replace(self, Y=np.ascontiguousarray(self.Y, dtype=float), weights=weights)
+        """With Y in memory from now on."""
+        if type(self.Y) is not np.ndarray:
+            self.Y = np.ascontiguousarray(self.Y, dtype=float)
+        return self
 
     def frequencies(self) -> Array:
-        return np.ones(self.X.shape[0]) if self.weights is None else np.asarray(self.weights)
+        return np.ones(self.X.shape[0]) if self.weights is None else self.weights
 
     def rescaled(self, method: Method, unit: Array | None = None) -> "Data":
         """Bring extreme values near 1, exactly, so that their squares stay in range.
@@ -91,9 +90,7 @@ def _unit(sizes: Array, power: float) -> Array:
 
 def largest(X: Matrix, what: str, columns: Sequence[str] | None) -> Array:
     """Each column's largest magnitude. NaN or infinity is an error that names the cell."""
-    sizes, start = np.zeros(X.shape[1]), 0
-    for height, size, bad in X.map(lambda block: (block.shape[0], *block.magnitudes())):
-        if bad:
-            raise nonfinite(what, start + bad[0], bad[1], bad[2], columns)
-        sizes, start = np.maximum(sizes, size), start + height
+    sizes, bad = X.magnitudes()
+    if bad:
+        raise nonfinite(what, *bad, columns)
     return sizes

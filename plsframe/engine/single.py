@@ -35,6 +35,9 @@ def fit_one(data: Data, method: Method, A: int) -> tuple[Fit, Array | None]:
         fits, T = loop.run(Rows(data, data.frequencies()[None], data.Y[None]), method, A, data.unit)
     except OutOfRange:
         return fit_one(data.rescaled(method), method, A)
+    if data.weights is not None and fits.status[0] & steps.UNSAFE and not data.weights.all():
+        # Rows without weight have drawn the shift far from the others.
+        return fit_one(data.subset(np.flatnonzero(data.weights)), method, A)[0], None
     fit = fits.member(0)
     return fit, T[0, : fit.size].T
 

@@ -3,23 +3,30 @@
 import os
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.exceptions import NotFittedError
 
 from plsframe import incremental
 from plsframe.calibration import calibrate
 from plsframe.diagnostics import importance, structure
 from plsframe.engine.problem import Data
+from plsframe.errors import PLSFrameError
 from plsframe.estimators import inputs
 from plsframe.limits import LEVEL
 from plsframe.model import Model, Names
 from plsframe.protocols import Array
 from plsframe.recipe import Recipe, Training
-from plsframe.results import Diagnosis
+from plsframe.results import Diagnosis, Samples
 
 
 def _fitted(get: Callable[["BasePLS"], Any], doc: str) -> Any:
@@ -76,12 +83,14 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any, y: Any = None) -> Any:
         """The scores, (n, A); with y, those of X and of y. 0 components give a column of zeros."""
         view = self._view
-        T = self._model.scores(self._aligned(X)) @ view.mixing
+        T = self._model.scores(self._aligned(X))
+        T = T @ view.mixing if T.shape[1] else T
         if y is not None:
+            T = np.asarray(T)
             return T, structure.y_scores(
                 view.fit, self._targets(y, len(T), self._model.names)[0], T
             )
-        return T if T.shape[1] else np.zeros((len(T), 1))
+        return T if T.shape[1] else T.sum(axis=1, keepdims=True)
 
     def diagnose(self, X: Any, level: float = LEVEL) -> Diagnosis:
         """Each row's T2, Q and leverage, their limits, and whether it lies outside the model."""
@@ -89,9 +98,11 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def contributions(self, X: Any) -> tuple[Array, Array]:
         """Each predictor's part in each row's T2 and in its Q, both (n, p)."""
-        model = self._model
-        parts = model.by_blocks(
-            self._aligned(X), lambda X: np.stack(importance.contributions(model.fit, X), axis=1)
+        fit = self._model.fit
+        parts = self._model.by_blocks(
+            self._aligned(X),
+            lambda X: np.stack(importance.contributions(fit, X), axis=1),
+            (2, len(fit.x_mean)),
         )
         return parts[:, 0], parts[:, 1]
 
@@ -131,7 +142,7 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     x_loadings_ = _fitted(lambda self: self._view.fit.P.T, "(p, A)")
     x_rotations_ = _fitted(lambda self: self._view.fit.R.T, "(p, A)")
     x_scores_ = _fitted(
-        lambda self: self._model.samples and self._model.samples.T @ self._view.mixing,
+        lambda self: (rows := self._samples) and rows.T @ self._view.mixing,
         "(n, A), unless only moments were kept",
     )
     y_weights_ = _fitted(
@@ -142,8 +153,7 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     )
     y_scores_ = _fitted(
         lambda self: (
-            (rows := self._model.samples)
-            and structure.y_scores(self._view.fit, rows.Y, self.x_scores_)
+            (rows := self._samples) and structure.y_scores(self._view.fit, rows.Y, self.x_scores_)
         ),
         "(n, A), unless only moments were kept",
     )
@@ -175,8 +185,16 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _view(self) -> structure.View:
         return structure.view(self._model.fit, self._model.options["orthogonal"])
 
-    def _aligned(self, X: Any) -> Array:
-        return inputs.aligned(X, self._model, type(self).__name__)
+    @property
+    def _samples(self) -> Samples | None:
+        """The training rows, if all were kept."""
+        samples = self._model.samples
+        return samples if samples and samples.rows is None else None
+
+    def _aligned(self, X: Any) -> Any:
+        """New X as the model takes it: an array, or else a Matrix."""
+        X = inputs.aligned(X, self._model, type(self).__name__)
+        return X if type(X) is np.ndarray else inputs.matrix(X)
 
     def _recipe(self) -> Recipe:
         return Recipe(
@@ -190,13 +208,22 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def _training(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any, known: Names | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        known: Names | None = None,
+        first: bool = True,
     ) -> Training:
+        columns = inputs.column_names(X)
+        if inputs.is_lazy(X):
+            X, y = inputs.counted(X, y, self._recipe(), isinstance(self, ClassifierMixin))
         matrix = inputs.matrix(X)
         n = matrix.shape[0]
         Y, names = self._targets(y, n, known)
-        names.columns = inputs.column_names(X)
-        data = Data(matrix, Y, inputs.frequencies(sample_weight, n), names.columns)
+        names.columns = columns
+        data = Data(matrix, Y, inputs.frequencies(sample_weight, n, first), names.columns)
         return Training(data, names, inputs.group_labels(groups, n))
 
     def _has_fixed_count(self) -> bool:
@@ -205,11 +232,12 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, known: Names | None) -> Self:
         seen = getattr(self, "_seen", None)
         if hasattr(self, "model_"):
-            X, known = self._aligned(X), self.model_.names if seen else known
+            X = inputs.aligned(X, self.model_, type(self).__name__)
+            known = self.model_.names if seen else known
             if not seen:
                 message = "partial_fit cannot add to a model from fit or load, so it starts afresh"
                 warnings.warn(message, stacklevel=3)
-        batch = self._training(X, y, sample_weight, None, known)
+        batch = self._training(X, y, sample_weight, None, known, not seen)
         if hasattr(self, "model_"):
             batch.names = replace(batch.names, columns=self.model_.names.columns)
         self._seen, self.model_ = incremental.update(seen, batch, self._recipe())
@@ -218,4 +246,6 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.solver == "nipals-missing"
+        with suppress(PLSFrameError):  # bad parameters are for `fit` to report
+            tags.input_tags.sparse = not self._recipe().needing_all_rows()
         return tags

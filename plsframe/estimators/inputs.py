@@ -3,6 +3,7 @@
 Plain arrays and frames take a short cut, as scikit-learn's checks cost more than a small fit.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,22 +11,29 @@ from sklearn.utils import check_array
 
 from plsframe.columns import align
 from plsframe.engine.dense import Dense
-from plsframe.engine.matrix import Matrix
+from plsframe.engine.matrix import READY, Matrix
 from plsframe.errors import InputError
 from plsframe.model import Model
 from plsframe.protocols import Array
+from plsframe.recipe import Recipe
 
-_READY = "dfbBhHiIlLqQ?"  # the dtypes that kernels read as they lie
+
+@dataclass
+class Lazy:
+    """A Dask y of known length, beside a Dask X."""
+
+    values: Any
+    columns: list[str] | None
 
 
 def column_names(table: Any) -> list[str] | None:
     """A frame's column names, or a series' name."""
     if isinstance(table, np.ndarray):
         return None
-    if (columns := getattr(table, "columns", None)) is not None:
+    if getattr(table, "ndim", 2) == 2 and (columns := getattr(table, "columns", None)) is not None:
         return list(map(str, columns.tolist() if hasattr(columns, "tolist") else columns))
     name = getattr(table, "name", None)
-    return [str(name)] if name and hasattr(table, "to_numpy") else None
+    return [str(name)] if name and hasattr(table, "to_frame") else None
 
 
 def numbers(values: Any, what: str, ensure_2d: bool = True) -> Array:
@@ -33,7 +41,7 @@ def numbers(values: Any, what: str, ensure_2d: bool = True) -> Array:
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(float), np.nan)
     array = values.to_numpy() if hasattr(values, "to_numpy") else values
-    if isinstance(array, np.ndarray) and array.dtype.char in _READY and array.dtype.isnative:
+    if isinstance(array, np.ndarray) and array.dtype.char in READY and array.dtype.isnative:
         if array.size and (array.ndim == 2 or (array.ndim == 1 and not ensure_2d)):
             return np.asarray(array)
         values = np.asarray(array)
@@ -50,15 +58,66 @@ def _refuse_text(frame: Any, what: str) -> None:
             raise InputError(f"the column '{name}' of {what} holds {dtype}, not numbers")
 
 
+def is_lazy(values: Any) -> bool:
+    """Whether it is a Dask array, frame or series. Dask is imported only for those."""
+    return type(values).__module__.startswith("dask.")
+
+
+def is_dense(values: Any) -> bool:
+    return not type(values).__module__.startswith(("scipy.sparse", "dask."))
+
+
 def matrix(X: Any) -> Matrix:
-    """X for fitting."""
-    return Dense(numbers(X, "X"))
+    """X in the storage that it came in."""
+    if is_dense(X):
+        return Dense(numbers(X, "X"))
+    if X.ndim != 2 or not (width := X.shape[1]):
+        raise InputError("X must have two dimensions, and at least one column")
+    if not is_lazy(X):
+        from plsframe.engine.sparse import Sparse
+
+        found: Matrix = Sparse(X)
+    else:
+        from plsframe.engine.distributed import Distributed, as_array
+
+        found = Distributed.of(as_array(_lazy_numbers(X, "X")), matrix)
+    if not found.shape[0]:
+        raise InputError(f"X has {width} columns, but no rows")
+    return found
+
+
+def counted(X: Any, y: Any, recipe: Recipe, labels: bool) -> tuple[Any, Any]:
+    """A Dask X, and a Dask y beside it, as arrays of known shape. `labels` are loaded."""
+    from plsframe.engine import distributed
+
+    recipe.require_blockwise(distributed.STORAGE)
+    X = _lazy_numbers(X, "X")
+    if labels or not is_lazy(y):
+        return distributed.counted(X)[0], y.compute() if is_lazy(y) else y
+    X, values = distributed.counted(X, _lazy_numbers(y, "y"))
+    return X, Lazy(values, column_names(y))
+
+
+def _lazy_numbers(values: Any, what: str) -> Any:
+    """A Dask collection of real numbers, with NaN for what a nullable column lacks."""
+    if values.ndim not in (1, 2):
+        raise InputError(f"{what} has {values.ndim} dimensions")
+    if is_frame := values.ndim == 2 and hasattr(values, "columns"):
+        _refuse_text(values, what)
+    dtypes = set(values.dtypes) if is_frame else {values.dtype}
+    if odd := [dtype for dtype in dtypes if dtype.kind not in "biuf"]:
+        raise InputError(f"{what} holds {odd[0]}, not real numbers")
+    plain = len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)
+    return values if plain else values.astype(float)
 
 
 def responses(y: Any, n: int, owner: str) -> tuple[Array, bool]:
-    """A copy of y as (n, q), and whether it was a vector."""
+    """A copy of y as (n, q), lazy if it was, and whether it was a vector."""
     require_y(y, owner)
-    Y = np.array(numbers(y, "y", ensure_2d=False), dtype=float, order="C")
+    if type(y) is Lazy:
+        Y = y.values.astype(float)
+    else:
+        Y = np.array(numbers(y, "y", ensure_2d=False), dtype=float, order="C")
     require_rows("y", Y, n)
     return Y.reshape(n, -1), Y.ndim == 1
 
@@ -73,7 +132,8 @@ def require_rows(what: str, values: Array, n: int) -> None:
         raise InputError(f"inconsistent numbers of samples: X has {n}, and {what} {len(values)}")
 
 
-def frequencies(sample_weight: Any, n: int) -> Array | None:
+def frequencies(sample_weight: Any, n: int, first: bool) -> Array | None:
+    """The weights, which may all be zero only if these rows are not the `first`."""
     if sample_weight is None:
         return None
     weights = np.array(np.asarray(sample_weight), dtype=float)
@@ -83,7 +143,7 @@ def frequencies(sample_weight: Any, n: int) -> Array | None:
     if (bad := ~((weights >= 0) & np.isfinite(weights))).any():
         row = int(bad.argmax())
         raise InputError(f"sample_weight is {weights[row]} in row {row}: it must be 0 or more")
-    if not weights.any():
+    if first and not weights.any():
         raise InputError("sample_weight is zero for every row")
     return weights
 
@@ -97,14 +157,16 @@ def group_labels(groups: Any, n: int) -> Array | None:
     return groups.astype(str) if groups.dtype == object else groups
 
 
-def aligned(X: Any, model: Model, owner: str) -> Array:
-    """New X, with its columns in the model's order."""
+def aligned(X: Any, model: Model, owner: str) -> Any:
+    """New X, with its columns in the model's order. Unless sparse or lazy, it is an array."""
     wanted, found = model.names.columns, column_names(X)
     if wanted and found and wanted != found and hasattr(X, "columns"):
         positions = align(wanted, found).tolist()
         X = X.iloc[:, positions] if hasattr(X, "iloc") else X[:, positions]
-    X = numbers(X, "X")
-    require_width(X.shape[1], model, owner)
+    if is_dense(X):
+        X = numbers(X, "X")
+    if X.ndim == 2:
+        require_width(X.shape[1], model, owner)
     return X
 
 

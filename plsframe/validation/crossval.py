@@ -44,7 +44,11 @@ class Validation:
         (n, p), q, rounds = data.X.shape, data.Y.shape[1], scheme.rounds
         self._room = max(1, costs.MEMORY // (24 * p * (min(A, n, p) + 3)))
         keep_all = full and sum(folds.size for folds in rounds) <= self._room
-        self.times = sum(folds.fold < folds.size for folds in rounds)  # that a row is held out
+        self.times = np.zeros(n, np.min_scalar_type(len(rounds)))  # that a row is held out
+        for folds in rounds:
+            self.times += folds.fold < folds.size
+            if data.X.chunked:
+                costs.require_few_passes(data.X, q, min(A, n, p), folds)
 
         sums, from_moments = np.zeros((2, A + 1, q)), None
         for i, folds in enumerate(rounds):
@@ -89,25 +93,40 @@ class Validation:
             press = squares * errors.unit * errors.unit
         rmse = np.sqrt(squares / errors.count) * errors.unit
         predictions = None if self.predictions is None else self.predictions[: A + 1]
-        words = self.scheme.description, self.scheme.notes
-        return CrossValidation(press, rmse, 1 - left, predictions, *words)
+        notes = self.scheme.notes + self._shortfall(A) if predictions is None else self.scheme.notes
+        return CrossValidation(press, rmse, 1 - left, predictions, self.scheme.description, notes)
 
-    def held_out(self, counts: slice = slice(None)) -> Array:
-        """The predictions of some counts. For streamed X this is one more pass."""
+    def _shortfall(self, A: int) -> list[str]:
+        """A note, if a fold that had only moments stopped short of A components."""
+        sizes = [fit.size for fits in self._kept for fit in fits.values() if fit.out_of_digits]
+        if min(sizes, default=A) >= A:
+            return []
+        return [
+            f"Beyond {min(sizes)} components some folds repeat their last model: more would be "
+            "lost in rounding, and only the moments of the data are at hand."
+        ]
+
+    def held_out(self, counts: slice = slice(None)) -> Any:
+        """The predictions of some counts. From moments this is one more pass, lazy if X is."""
         if self.predictions is not None:
             return self.predictions[counts]
-        total = 0.0
-        for folds, fits in zip(self.scheme.rounds, self._kept, strict=True):
-            shape = self.errors.squares.shape
-            blocks = self.data.X.map(partial(_predict, folds.size, fits, shape, counts), folds.fold)
-            total = total + np.concatenate(blocks, axis=1)
-        with np.errstate(invalid="ignore"):
-            return total / np.asarray(self.times)[:, None]
+        rounds, shape = self.scheme.rounds, self.errors.squares.shape
+        predict = partial(_predict, [folds.size for folds in rounds], self._kept, shape, counts)
+        tail = self.errors.squares[counts].shape
+        found = self.data.X.per_row(predict, tail, self.times, *(folds.fold for folds in rounds))
+        return found.transpose(1, 0, 2)
+
+    def used(self) -> Array:
+        """Which rows were held out, and have weight."""
+        held = self.times > 0
+        return held if self.data.weights is None else held & (self.data.weights > 0)
 
     def residuals(self, counts: slice = slice(None)) -> Array:
         """Standardised residuals of the rows held out, (counts, rows, q), times sqrt(weight)."""
         data = self.data.loaded()
-        E = (data.Y - self.held_out(counts)) / self.errors.unit
+        size = 32 * data.Y.size * len(self.errors.squares[counts])
+        costs.require_memory(size, "the residuals of every count")
+        E = (data.Y - np.asarray(self.held_out(counts))) / self.errors.unit
         if self._squared is not None:
             E = np.copysign(np.sqrt(self._squared[counts]), E)
         weights = data.frequencies() * (self.times > 0)
@@ -145,8 +164,9 @@ def validate(
     training: Training, data: Data, method: Method, cv: Any, A: int, seed: int, full: bool = False
 ) -> Validation:
     """Cross-validate. "auto" shuffles, unless that proves to put near-copies on both sides."""
-    weights = None if data.weights is None else np.asarray(data.weights)
-    rows = Rows(data.X.shape[0], data.Y, training.groups, training.strata(), weights)
+    n, q = data.Y.shape
+    costs.require_memory(n * (24 + full * (24 + 16 * q)), f"the folds and results of {n:,} rows")
+    rows = Rows(n, data.Y, training.groups, training.strata(), data.weights)
     if not (cv is None or (isinstance(cv, str) and cv == "auto")):
         return Validation(data, method, scheme(cv, rows, seed), A, full)
     shuffled = Validation(data, method, scheme(FOLDS, rows, seed), A, full)
@@ -170,18 +190,20 @@ def _dependence(validation: Validation, rows: Rows) -> float:
     pooled = validation.errors.squares[best] @ validation.pooling**2 / validation.errors.count
     if best == 0 or rows.n < 2 * FOLDS or pooled < 1e-20:
         return 0.0
-    data = validation.data.loaded()
-    used = data.frequencies() > 0
-    Y = data.Y[used] / validation.errors.unit
-    E = Y - validation.held_out(slice(best, best + 1))[0][used] / validation.errors.unit
-    E, Y = (E - E.mean(axis=0)) * validation.pooling, (Y - Y.mean(axis=0)) * validation.pooling
+    used = slice(None) if rows.weights is None else rows.weights > 0
+    E = np.asarray(validation.held_out(slice(best, best + 1)))[0, used] / -validation.errors.unit
+    Y = validation.data.loaded().Y[used] / validation.errors.unit
+    E += Y
+    for values in (E, Y):  # in place, as there may be very many rows
+        values -= values.mean(axis=0)
+        values *= validation.pooling
     E -= Y @ np.linalg.lstsq(Y.T @ Y, Y.T @ E)[0]
     products = np.vecdot(E[1:], E[:-1])
     if rows.groups is not None:
         products = products[rows.groups[used][1:] != rows.groups[used][:-1]]
     if len(products) < 2 * FOLDS - 1 or not E.any():
         return 0.0
-    correlation = float(products.mean() / np.vecdot(E, E).mean())
+    correlation = float(products.mean() / np.vdot(E, E) * len(E))
     return correlation if correlation > 3 / np.sqrt(len(products)) else 0.0
 
 
@@ -205,11 +227,22 @@ def _tally(predictions: Array, Y: Array, weights: Array, gain: Array) -> Array:
 
 
 def _predict(
-    size: int, fits: dict[int, Fit], shape: tuple[int, int], counts: slice, X: Matrix, fold: Array
+    sizes: list[int],
+    kept: list[dict[int, Fit]],
+    shape: tuple[int, ...],
+    counts: slice,
+    X: Matrix,
+    times: Array,
+    *folds: Array,
 ) -> Array:
-    out = np.zeros((shape[0], X.shape[0], shape[1]))
-    predict_held_out(X, fold, size, fits, out)
-    return out[counts].copy()
+    """A block's held-out predictions, (rows, counts, q), averaged over the rounds."""
+    total = np.zeros(())
+    for size, fits, fold in zip(sizes, kept, folds, strict=True):
+        out = np.zeros((shape[0], X.shape[0], shape[1]))
+        predict_held_out(X, fold, size, fits, out)
+        total = total + out[counts]
+    with np.errstate(invalid="ignore"):
+        return (total / times[:, None]).transpose(1, 0, 2)
 
 
 def _errors_from_moments(run: FoldFits, A: int) -> Errors:

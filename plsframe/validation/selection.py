@@ -19,9 +19,7 @@ def evidence(validation: Validation, seed: int) -> Evidence:
     path, errors, pooling = validation.path, validation.errors, validation.pooling
     counts = slice(path.size + 1)
     # Weights that sum to less than the rows they cover cannot be frequencies.
-    weights = validation.data.weights
-    rows = np.count_nonzero(validation.times * (1 if weights is None else np.asarray(weights)))
-    boost = max(1.0, int(rows) / errors.count)
+    boost = max(1.0, int(np.count_nonzero(validation.used())) / errors.count)
     n = errors.count * boost * max(int(np.count_nonzero(pooling)), 1)
     press, sums = errors.squares[counts] @ pooling**2 * boost, errors.sums[counts] @ pooling * boost
     spread = np.sqrt((press - sums**2 / n).clip(0) / max(n - 1, 1))
