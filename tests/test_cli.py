@@ -113,7 +113,13 @@ def test_a_failed_run_writes_nothing(test_set):
         "export fat.pls -o fat.pls",
     ):
         assert "would overwrite" in run(line, 1).stderr
-    assert sorted(os.listdir()) == ["fat.pls", "meat.csv", "out.csv", "short.csv", "test.csv"]
+    assert sorted(map(str, Path().iterdir())) == [
+        "fat.pls",
+        "meat.csv",
+        "out.csv",
+        "short.csv",
+        "test.csv",
+    ]
 
 
 def test_errors_name_the_sample(test_set):

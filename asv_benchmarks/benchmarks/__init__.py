@@ -1,0 +1,1 @@
+"""The benchmark cases, defined once for asv and for the run beside the peers."""
