@@ -58,6 +58,7 @@ class WholeFitSolver(Protocol):
     """A method that needs X itself. It is refitted fold by fold.
 
     With the class attribute ``accepts_missing = True`` it is given NaN for missing predictors.
+    ``exact = True`` is its claim that on complete data it gives the ordinary PLS model.
     """
 
     def fit(self, X: Array, Y: Array, n_components: int, weights: Array) -> Components:
@@ -120,7 +121,12 @@ class Evidence:
 
 
 class Selector(Protocol):
-    """Chooses the number of components. Its docstring's first line is shown as the reason."""
+    """Chooses the number of components.
+
+    Two optional methods show its working. ``figures(evidence)`` gives {header: (A + 1,) values},
+    NaN where there is none, for the table of components. ``reason(evidence, count)`` gives a
+    sentence, in place of the first line of its docstring.
+    """
 
     def __call__(self, evidence: Evidence) -> int:
         """Give a count from 0 to A."""

@@ -1,12 +1,13 @@
 """Finds plugins, and turns a name with options, such as ``"sparse:keep=20"``, into an object."""
 
+import ast
 import difflib
 import inspect
-import json
+import re
 import threading
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields, is_dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from functools import cache, lru_cache
 from importlib.metadata import EntryPoint, entry_points
 from types import SimpleNamespace
@@ -18,6 +19,8 @@ from plsframe import hookspecs
 from plsframe.errors import InputError, PluginError
 
 KINDS = ("solver", "deflation", "selector", "preprocessor")
+NAME = re.compile(r"\w[\w.+-]*")  # a colon or a comma would start its options
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,26 @@ class Entry:
     version: str = ""
 
     @property
+    def key(self) -> tuple[str, str]:
+        return self.kind, self.name.lower()
+
+    @property
     def description(self) -> str:
         return _first_line(self.factory)
 
     @property
     def options(self) -> dict[str, Any]:
         """Each option's default; None where it has none."""
+        defaults = {p.name: None if p.default is p.empty else p.default for p in self.parameters}
+        for each in fields(self.factory) if is_dataclass(self.factory) else ():
+            if each.init and each.default_factory is not MISSING:
+                defaults[each.name] = each.default_factory()
+        return defaults
+
+    @property
+    def parameters(self) -> list[inspect.Parameter]:
         parameters = inspect.signature(self.factory).parameters.values()
-        return {p.name: None if p.default is p.empty else p.default for p in parameters}
+        return [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 
 
 @dataclass(frozen=True)
@@ -78,13 +93,21 @@ class Catalogue:
     entries: list[Entry]
     problems: list[str]
 
+    def named(self, name: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.name.lower() == name.lower()]
+
+    def clashes(self) -> list[PluginError]:
+        """The error that each name with several claims would raise."""
+        claims = map(self.named, dict.fromkeys(entry.name.lower() for entry in self.entries))
+        return [_clash(rivals) for rivals in claims if len(rivals) > 1]
+
 
 _registered: dict[tuple[str, str], Entry] = {}
 _lock = threading.RLock()
 
 
 def register(plugin: object = None, /, **offers: hookspecs.Factories) -> None:
-    """Add plugins from a script or a notebook. Registering a name again replaces it.
+    """Add plugins from a script or a notebook. A module may register its names again.
 
     Give factories by kind, ``register(solvers={"soft": SoftThreshold})``, or else a function
     marked with `hookimpl`, or a module or object that has such functions.
@@ -93,15 +116,26 @@ def register(plugin: object = None, /, **offers: hookspecs.Factories) -> None:
         plugin = SimpleNamespace(**{plugin.__name__: plugin})
     if unknown := set(offers) - {f"{kind}s" for kind in KINDS}:
         raise InputError(f"register takes {', '.join(k + 's' for k in KINDS)}, not {unknown}")
-    found = {
-        (kind, name): Entry(kind, name, factory, getattr(factory, "__module__", "script"))
-        for kind in KINDS
-        for name, factory in {**_offers(plugin, kind), **offers.get(f"{kind}s", {})}.items()
-    }
+    try:
+        found = [
+            Entry(kind, name, factory, getattr(factory, "__module__", None) or "script")
+            for kind in KINDS
+            for name, factory in (
+                _offers(plugin, kind) | _named(offers.get(f"{kind}s", {}))
+            ).items()
+        ]
+    except (TypeError, pluggy.PluginValidationError) as error:
+        raise InputError(f"cannot register that: {error}") from error
     if not found:
         raise InputError('nothing to register: try register(solvers={"name": Factory})')
     with _lock:
-        _registered.update(found)
+        for entry in found:
+            earlier = _registered.get(entry.key)
+            for rival in catalogue(entry.kind).named(entry.name):
+                again = rival is earlier and rival.origin == entry.origin
+                if not again and rival.factory is not entry.factory:
+                    raise _clash([rival, entry], "choose another")
+        _registered.update({entry.key: entry for entry in found})
         _from_spec.cache_clear()
 
 
@@ -124,18 +158,24 @@ def find(kind: str, name: str, origin: str | None = None) -> Entry:
                 if entry.name == name:
                     return entry
     found = catalogue(kind)
-    matches = [entry for entry in found.entries if entry.name.lower() == name.lower()]
+    matches = found.named(name)
     if len(matches) > 1:
-        rivals = " and ".join(entry.origin for entry in matches)
-        raise PluginError(f"the {kind} name '{name}' is claimed by both {rivals}: remove one")
+        raise _clash(matches)
     if not matches:
-        names = sorted({entry.name for entry in found.entries})
-        near = difflib.get_close_matches(name, names, 1)
-        hint = f" Did you mean '{near[0]}'?" if near else ""
-        hint += f" It came from {origin}: install or register that." if origin else ""
-        problems = "".join(f" {problem}." for problem in found.problems)
-        raise InputError(f"no {kind} is named '{name}'.{hint} Known: {', '.join(names)}.{problems}")
+        raise _unknown(kind, name, found, origin)
     return matches[0]
+
+
+def kinds_of(spec: str) -> list[str]:
+    """The kinds that have a plugin of this name."""
+    name, each = spec.partition(":")[0].strip(), [catalogue(kind) for kind in KINDS]
+    everything = Catalogue(
+        [entry for found in each for entry in found.entries],
+        [problem for found in each for problem in found.problems],
+    )
+    if not (matches := everything.named(name)):
+        raise _unknown("plugin", name, everything)
+    return list(dict.fromkeys(entry.kind for entry in matches))
 
 
 def resolve(kind: str, choice: Any) -> Plugin:
@@ -158,6 +198,11 @@ def build(entry: Entry, options: dict[str, Any]) -> Plugin:
         raise InputError(
             f"the {entry.kind} '{entry.name}' has no option '{unknown[0]}' (options: {known})"
         )
+    if needed := [p for p in entry.parameters if p.default is p.empty and p.name not in options]:
+        raise InputError(
+            f"the {entry.kind} '{entry.name}' needs the option '{needed[0].name}': "
+            f"write {entry.name}:{needed[0].name}=..."
+        )
     try:
         return _describe(entry, entry.factory(**options), options)
     except (TypeError, ValueError) as error:
@@ -171,7 +216,7 @@ def _from_spec(kind: str, spec: str) -> Plugin:
     name, _, text = spec.partition(":")
     entry = find(kind, name.strip())
     options = {}
-    for item in filter(str.strip, text.split(",")):
+    for item in filter(str.strip, re.split(r",(?![^(\[]*[)\]])", text)):
         key, equals, value = (part.strip() for part in item.partition("="))
         if not equals:
             raise InputError(f"write options as name:key=value,key=value, not '{spec}'")
@@ -184,12 +229,9 @@ def _parse(text: str, default: Any, what: str) -> Any:
     if isinstance(default, str):
         return text
     try:
-        value = json.loads(text.lower().replace("none", "null"))
-    except ValueError:
-        try:
-            value = float(text)
-        except ValueError:
-            value = text
+        value = _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError):
+        value = float(text) if text.lstrip("+-") == "inf" else text
     sorts = {bool: "true or false", int: "a whole number", float: "a number"}
     allowed = (int, float) if type(default) is float else (type(default),)
     if type(default) in sorts and type(value) not in allowed:
@@ -203,11 +245,25 @@ def _describe(entry: Entry, instance: Any, options: dict[str, Any]) -> Plugin:
     return Plugin(entry.kind, entry.name, instance, options, entry.origin, entry.version)
 
 
+def _unknown(kind: str, name: str, found: Catalogue, origin: str | None = None) -> InputError:
+    names = sorted({entry.name for entry in found.entries})
+    near = difflib.get_close_matches(name, names, 1)
+    hint = f" Did you mean '{near[0]}'?" if near else ""
+    hint += f" It came from {origin}: install or register that." if origin else ""
+    problems = "".join(f" {problem}." for problem in dict.fromkeys(found.problems))
+    return InputError(f"no {kind} is named '{name}'.{hint} Known: {', '.join(names)}.{problems}")
+
+
+def _clash(rivals: list[Entry], remedy: str = "uninstall one") -> PluginError:
+    kind, name, origins = rivals[0].kind, rivals[0].name, " and ".join(e.origin for e in rivals)
+    return PluginError(f"the {kind} name '{name}' is claimed by both {origins}: {remedy}")
+
+
 def _first_line(documented: object) -> str:
     return (inspect.getdoc(documented) or "").partition("\n")[0]
 
 
-def _offers(plugin: object, kind: str) -> hookspecs.Factories:
+def _offers(plugin: object, kind: str) -> dict[str, Any]:
     """Ask one plugin alone, so that its failure or its names hide no other's."""
     if plugin is None:
         return {}
@@ -216,7 +272,21 @@ def _offers(plugin: object, kind: str) -> hookspecs.Factories:
     manager.register(plugin)
     manager.check_pending()
     results = getattr(manager.hook, f"plsframe_{kind}s")()
-    return {name: factory for result in results for name, factory in result.items()}
+    return {name: factory for result in results for name, factory in _named(result).items()}
+
+
+def _named(offers: object) -> dict[str, Any]:
+    """Hold what is offered to the form {name: factory}, before anything relies on it."""
+    if not isinstance(offers, Mapping):
+        raise TypeError(f"plugins are offered as {{name: factory}}, not as {offers!r}")
+    for name, factory in offers.items():
+        if not isinstance(name, str) or not NAME.fullmatch(name):
+            raise TypeError(f"{name!r} is no name: use letters, digits and hyphens")
+        instance = is_dataclass(factory) and not isinstance(factory, type)
+        if instance or not callable(factory):
+            raise TypeError(f"'{name}' must stand for a class or a factory, not for {factory!r}")
+        inspect.signature(factory)  # its options must be readable
+    return dict(offers)
 
 
 @cache

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plsframe.fit import Fit
+from plsframe.fit import Fit, degrees_of_freedom
 from plsframe.protocols import Array
 
 
@@ -36,17 +36,14 @@ def opls(fit: Fit) -> View:
         return View(fit, np.eye(A))
     basis = np.linalg.qr(fit.W.T).Q
     X, y = lengths[:, None] * (fit.P @ basis), lengths * fit.C[:, -1]
-    w = X.T @ y
-    w /= np.linalg.norm(w)
     weights, scores = np.empty((A, A)), np.empty((A, A))
+    weights[0] = w = _square_to(weights[:0], X.T @ y)
     for a in range(1, A):
         t = X @ w
-        p = X.T @ t / (t @ t)
-        weights[a] = p - (w @ p) * w
-        weights[a] /= np.linalg.norm(weights[a])
+        weights[a] = _square_to(weights[:a], X.T @ t)
         scores[a] = t = X @ weights[a]
         X = X - np.outer(t, t @ X) / (t @ t)
-    weights[0], scores[0] = w, X @ w
+    scores[0] = X @ w
 
     W = weights @ basis.T
     signs = np.sign(W[np.arange(A), abs(W).argmax(axis=1)])[:, None]
@@ -57,6 +54,11 @@ def opls(fit: Fit) -> View:
     return View(replace(fit, W=signs * W, R=R, P=P, C=C, tt=tt, y_ss=y_ss, y_side=None), mixing)
 
 
+def _square_to(earlier: Array, p: Array) -> Array:
+    """p - (w'p) w for each earlier w, at unit length. QR gives a vector even if nothing is left."""
+    return np.linalg.qr(np.vstack([earlier, p]).T).Q[:, -1]
+
+
 def view(fit: Fit, orthogonal: int) -> View:
     """OPLS's rotation if orthogonal components were asked for, or else the fit as it is."""
     return opls(fit) if orthogonal else View(fit, np.eye(fit.size))
@@ -64,5 +66,7 @@ def view(fit: Fit, orthogonal: int) -> View:
 
 def s_plot(fit: Fit) -> tuple[Array, Array]:
     """Each scaled predictor's covariance and correlation with the first score, both (p,)."""
-    cross = fit.tt[0] * fit.P[0]
-    return cross / (fit.n - 1), cross / np.sqrt(fit.tt[0] * np.where(fit.x_ss > 0, fit.x_ss, 1))
+    if not fit.size:
+        return np.zeros_like(fit.x_ss), np.zeros_like(fit.x_ss)
+    cross, squares = fit.tt[0] * fit.P[0], np.where(fit.x_ss > 0, fit.x_ss, 1)
+    return cross / degrees_of_freedom(fit.n), cross / np.sqrt(fit.tt[0] * squares)

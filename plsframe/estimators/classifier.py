@@ -48,13 +48,24 @@ class PLSDA(ClassifierMixin, BasePLS):
     def _targets(self, y: Any, n: int, known: Names | None = None) -> tuple[Array, Names]:
         inputs.require_y(y, type(self).__name__)
         plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iubU"
-        labels = y if plain else column_or_1d(y, warn=True)
+        labels = y if plain else _labels(y)
         inputs.require_rows("y", labels, n)
-        if labels.dtype == object:
-            for row, label in enumerate(labels):
-                if label is None or type(label).__name__ == "NAType" or label != label:
-                    raise BadRow(row, "y has no label (NaN)")
-        if not plain:
-            check_classification_targets(labels)
         classes, Y = one_hot(labels, known.classes if known else None)
         return Y, Names(responses=inputs.column_names(y), classes=classes)
+
+
+def _labels(y: Any) -> Array:
+    """A vector of labels, none of them missing. NumPy would turn a list's NaN into "nan"."""
+    values = y.to_numpy() if hasattr(y, "to_numpy") else y
+    labels = column_or_1d(np.asarray(values), warn=True)
+    given = labels if isinstance(values, np.ndarray) else np.array(values, dtype=object).ravel()
+    if given.dtype.kind in "Of":
+        for row, label in enumerate(given.tolist()):
+            if label is None or type(label).__name__ == "NAType" or label != label:
+                raise BadRow(row, "y has no label (NaN)")
+            if isinstance(label, str) != isinstance(given[0], str):
+                raise BadRow(row, f"y mixes text and numbers: {given[0]!r} and {label!r}")
+    if labels.dtype == object and type(y) is not np.ndarray:
+        labels = labels if isinstance(labels[0], str) else np.array(labels.tolist())
+    check_classification_targets(labels)
+    return labels

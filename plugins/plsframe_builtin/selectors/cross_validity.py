@@ -2,12 +2,14 @@
 
     Q2_h = 1 - PRESS_h / SS_(h-1)
 
-SS is the training error. The usual limit is 1 - 0.95^2.
+SS is the training error. The usual limit is 1 - 0.95^2. The cumulative Q2 is 1 - prod(1 - Q2_h).
 """
 
 from dataclasses import dataclass
 
-from plsframe import Evidence
+import numpy as np
+
+from plsframe import Array, Evidence
 
 
 @dataclass(frozen=True)
@@ -19,12 +21,26 @@ class CrossValidity:
     def press(self, evidence: Evidence, h: int) -> float:
         return evidence.press[h]
 
-    def __call__(self, evidence: Evidence) -> int:
+    def q2(self, evidence: Evidence, h: int) -> float:
+        """NaN where the earlier components have left only rounding."""
         SS = evidence.training_error
-        for h in range(1, len(SS)):
-            if SS[h - 1] <= 1e-26 * SS[0] or 1 - self.press(evidence, h) / SS[h - 1] < self.limit:
-                return h - 1
-        return len(SS) - 1
+        return 1 - self.press(evidence, h) / SS[h - 1] if SS[h - 1] > 1e-26 * SS[0] else np.nan
+
+    def __call__(self, evidence: Evidence) -> int:
+        A = len(evidence.press) - 1
+        return next((h for h in range(A) if not self.q2(evidence, h + 1) >= self.limit), A)
+
+    def figures(self, evidence: Evidence) -> dict[str, Array]:
+        steps = [self.q2(evidence, h) for h in range(1, len(evidence.press))]
+        return {"Q2 step": np.array([np.nan, *steps])}
+
+    def reason(self, evidence: Evidence, count: int) -> str:
+        limit = f"the limit of {self.limit:g}"
+        if count == len(evidence.press) - 1:
+            return f"No component's Q2 step is below {limit}."
+        if np.isnan(q2 := self.q2(evidence, count + 1)):
+            return "Nothing of Y is left for another component."
+        return f"Component {count + 1} has a Q2 step of {q2:.4f}, below {limit}."
 
 
 @dataclass(frozen=True)
@@ -37,3 +53,7 @@ class Simca(CrossValidity):
 
     def press(self, evidence: Evidence, h: int) -> float:
         return evidence.stepwise_press(h)
+
+    def figures(self, evidence: Evidence) -> dict[str, Array]:
+        steps = super().figures(evidence)["Q2 step"]
+        return {"Q2 step": steps, "Q2 cum": np.append(np.nan, 1 - np.cumprod(1 - steps[1:]))}

@@ -1,0 +1,1 @@
+"""A working plugin of each kind, which `plsframe plugins new` copies and renames."""
