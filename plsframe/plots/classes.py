@@ -14,7 +14,6 @@ from plsframe.plots.drawing import LIMIT, literal
 from plsframe.plots.subjects import Rows, model_of
 from plsframe.protocols import Array
 
-
 NAMED_CLASSES = 20
 
 

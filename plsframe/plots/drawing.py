@@ -10,12 +10,15 @@ from matplotlib.axes import Axes
 from plsframe.protocols import Array
 
 BLUE, ORANGE, RED, GREY = "#1f6aa5", "#e08a00", "#c4261d", "#77808a"
-PALETTE = [BLUE, ORANGE, "#1a9c77", "#a0559e", "#56b4e9", "#7a5230", "#8c9a1b", "#333a42"]
+INK = "#333a42"
+PALETTE = [BLUE, ORANGE, "#1a9c77", "#a0559e", "#56b4e9", "#7a5230", "#8c9a1b", INK]
 MARKERS = "os^DvPX"  # so that classes differ in black and white too
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "zorder": 1.8}
-LIMIT: dict[str, Any] = GUIDE | {"linestyle": (0, (4, 3)), "zorder": 2.5}
+OVER: dict[str, Any] = GUIDE | {"zorder": 2.5}  # a guide that marks must not hide
+LIMIT: dict[str, Any] = OVER | {"linestyle": (0, (4, 3))}
 DENSE = 1000  # more marks than this go into a vector file as one image
 LABELS = 12
+_BACKING = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.3}
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -48,44 +51,50 @@ def colour(k: int) -> str:
 def points(ax: Axes, x: Array, y: Array, crowd: int | None = None, **style: Any) -> None:
     """A scatter whose marks shrink and fade as the `crowd` of them on the axes grows."""
     crowd = max(len(x) if crowd is None else crowd, 1)
-    size, alpha = np.interp(np.log10(crowd), [1.5, 3, 5], [6, 3.5, 1.6]), 0.75
-    alpha = 0.35 if crowd > 3 * DENSE else alpha
-    usual = {"color": BLUE, "marker": "o", "markersize": size, "markeredgewidth": 0, "alpha": alpha}
+    size = np.interp(np.log10(crowd), [1.5, 3, 5], [6, 3.5, 1.6])
+    alpha = 0.35 if crowd > 3 * DENSE else 0.75
+    usual: dict[str, Any] = {
+        "color": BLUE,
+        "marker": "o",
+        "markersize": size,
+        "markeredgewidth": 0,
+        "alpha": alpha,
+    }
     ax.plot(x, y, linestyle="", rasterized=crowd > DENSE, **(usual | style))
 
 
 def ring(ax: Axes, x: Array, y: Array, names: Mapping[int, str], label: str) -> None:
     """Ring these rows, and name the first of them."""
     if rows := [row for row in names if np.isfinite(x[row] + y[row])]:
-        style = {"markerfacecolor": "none", "markeredgewidth": 1.1, "markersize": 8, "alpha": 1}
-        if len(rows) > 100:
-            style = {"markersize": 2.5}
-        points(ax, x[rows], y[rows], color=RED, label=label, **style)
-        annotate(ax, ((x[row], y[row], names[row]) for row in rows[:LABELS]), RED)
+        size = 8 if len(rows) <= 100 else 2.5
+        points(
+            ax, x[rows], y[rows], color=RED, label=label, alpha=None, markersize=size,
+            markerfacecolor=f"{RED}30", markeredgecolor=RED, markeredgewidth=size / 8,
+        )  # fmt: skip
+        annotate(ax, ((x[row], y[row], names[row], RED) for row in rows[:LABELS]))
 
 
-def annotate(ax: Axes, places: Iterable[tuple[float, float, str]], color: str) -> None:
-    """Write each name beside its point, leaving out those for which there is no room."""
+def annotate(ax: Axes, places: Iterable[tuple[float, float, str, str]]) -> None:
+    """Write each (x, y, name, colour) beside its point, leaving out those that find no room."""
     ax.get_xlim(), ax.get_ylim()  # settles the limits, on which the transform depends
     per_point = ax.figure.dpi / 72
-    left, bottom, right, top = ax.bbox.extents / per_point
-    taken: list[Array] = getattr(ax, "_plsframe_labels", [])
-    for x, y, name in places:
+    corners = ax.bbox.get_points() / per_point + [[0, -2], [6, 4]]
+    taken: list[tuple[Array, Array]] = []
+    for x, y, name, color in places:
         text = literal(name, 18)
-        at, size = ax.transData.transform((x, y)) / per_point, np.array([5 * width(text), 9])
+        at, size = ax.transData.transform((x, y)) / per_point, np.array([5 * width(text), 10])
         for dx, dy in ((1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)):
             offset = np.array([dx * (4 if dy else 6), 8 * dy])
             low = at + offset - size * (dx < 0, 0.5)
             high = low + size
-            inside = (low >= (left, bottom - 2)).all() and (high <= (right + 6, top + 4)).all()
-            if inside and not any((low < b[1]).all() and (b[0] < high).all() for b in taken):
+            inside = (corners[0] <= low).all() and (high <= corners[1]).all()
+            if inside and not any((low < b).all() and (a < high).all() for a, b in taken):
                 ax.annotate(
                     text, (x, y), tuple(offset), textcoords="offset points", color=color,
-                    fontsize=8, ha="left" if dx > 0 else "right", va="center",
+                    fontsize=8, ha="left" if dx > 0 else "right", va="center", bbox=_BACKING,
                 )  # fmt: skip
-                taken.append(np.array([low, high]))
+                taken.append((low, high))
                 break
-    vars(ax)["_plsframe_labels"] = taken
 
 
 def cross(ax: Axes) -> None:
@@ -100,7 +109,7 @@ def finish(ax: Axes, xlabel: str, ylabel: str) -> Axes:
     if ax.get_legend_handles_labels()[0]:
         for handle in ax.legend(fontsize="small").legend_handles:
             if handle and getattr(handle, "get_linestyle", str)() == "None":
-                handle.update({"markersize": 6, "alpha": 1, "rasterized": False})
+                handle.update({"markersize": 6, "alpha": None, "rasterized": False})
     return ax
 
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from plsframe.errors import InputError
 from plsframe.evaluation import Evaluation
 from plsframe.plots import drawing
-from plsframe.plots.drawing import BLUE, GREY, GUIDE, LIMIT, RED, literal
+from plsframe.plots.drawing import BLUE, GREY, LIMIT, OVER, RED, literal
 from plsframe.plots.subjects import Response, Rows, model_of, response_of, typical_margins
 
 
@@ -20,7 +20,8 @@ def error_curve(model: Any, ax: Axes | None = None, *, response: Response | None
     k = None if response is None and len(names) > 1 else response_of(model, response or 0)
     if model.names.classes is not None and len(names) == 2:
         k = 1  # the two columns mirror each other
-    ax, dots = drawing.axes(ax), {"marker": "o", "markersize": 3.5, "linewidth": 1.5}
+    ax = drawing.axes(ax)
+    dots: dict[str, Any] = {"marker": "o", "markersize": 3.5, "linewidth": 1.5}
     if k is not None:
         if cv:
             ax.plot(cv.rmse[:, k], color=BLUE, label="Cross-validated", zorder=3, **dots)
@@ -54,7 +55,7 @@ def predicted(
     ax, x, y = drawing.axes(ax), rows.observed[:, k], rows.predicted[:, k]
     drawing.points(ax, x, y)
     ends = [min(x.min(), np.nanmin(y)), max(x.max(), np.nanmax(y))]
-    ax.plot(ends, ends, label="Predicted = observed", **GUIDE | {"zorder": 2.5})
+    ax.plot(ends, ends, label="Predicted = observed", **OVER)
     drawing.ring(ax, x, y, rows.marked, rows.mark)
     name = literal(model.targets[k])
     return drawing.finish(ax, f"Observed {name}", f"{rows.kind} {name}")
@@ -72,9 +73,9 @@ def residuals(
     model = model_of(model)
     rows, k = Rows.of(model, evaluation), response_of(model, response)
     ax, y = drawing.axes(ax), rows.predicted[:, k] - rows.observed[:, k]
-    x = np.arange(1, len(y) + 1) if in_order else rows.predicted[:, k]
+    x = np.arange(len(y)) if in_order else rows.predicted[:, k]
     drawing.points(ax, x, y)
-    ax.axhline(0, **GUIDE | {"zorder": 2.5})
+    ax.axhline(0, **OVER)
     if model.limits:
         margin = typical_margins(model, rows.level)[k]
         ax.axhline(margin, label=f"Typical {rows.level:.0%} interval", **LIMIT)
@@ -82,7 +83,7 @@ def residuals(
         ax.update_datalim([(0, -margin), (0, margin)], updatex=False)
         ax.autoscale_view()
     drawing.ring(ax, x, y, rows.marked, rows.mark)
-    xlabel = "Sample, in order" if in_order else f"{rows.kind} {literal(model.targets[k])}"
+    xlabel = "Row, from 0" if in_order else f"{rows.kind} {literal(model.targets[k])}"
     return drawing.finish(ax, xlabel, "Predicted \N{MINUS SIGN} observed")
 
 
@@ -95,4 +96,5 @@ def permutation(model: Any, ax: Axes | None = None, *, test: Any = None) -> Axes
     bins = int(np.clip(np.sqrt(len(null)), 5, 30))
     ax.hist(null, bins, histtype="stepfilled", color=BLUE, alpha=0.6, label="Shuffled")
     ax.axvline(test.score, color=RED, label=f"This model (p = {test.p_value:.3g})")
+    ax.locator_params("y", integer=True)
     return drawing.finish(ax, "Cross-validated Q²", "Shuffles")

@@ -29,17 +29,20 @@ class Profile:
     @classmethod
     def of(cls, model: Model) -> "Profile":
         names, spectrum = model.columns, model.names.spectrum
-        if spectrum or (spectrum is None and len(names) > BARS):
-            if (axis := columns.axis_of(names)) is not None:
-                point = columns.point_of(names[0])
-                assert point
-                unit = "".join(point.affixes).strip("x_.-()[]")
-                title = "Spectral axis" if spectrum else "Predictor"
-                title = _UNITS.get(unit, title) if model.names.columns else "Column, from 0"
-                return cls(np.arange(len(names)), names, axis, title)
-        if len(names) <= BARS:
-            return cls(np.arange(len(names)), names)
-        return cls(np.argsort(-vip(model.fit), kind="stable")[:BARS], names)
+        everything = np.arange(len(names))
+        if len(names) <= BARS and not spectrum:
+            return cls(everything, names)
+        axis = columns.axis_of(names) if model.names.columns else None
+        if spectrum is None:  # headers that merely count, as V1, V2, ... do, are no evidence
+            spectrum = axis is not None and bool((np.diff(axis) != 1).any())
+        if not spectrum and not _smooth(model.path.W):
+            return cls(np.argsort(-vip(model.fit), kind="stable")[:BARS], names)
+        if axis is None or not (point := columns.point_of(names[0])):
+            return cls(everything, names, everything, "Column, from 0")
+        unit = "".join(point.affixes).strip("x_.-()[]")
+        return cls(
+            everything, names, axis, _UNITS.get(unit, "Spectral axis" if spectrum else "Predictor")
+        )
 
     def draw(
         self, ax: Axes, values: Array, k: int = 0, of: int = 1, label: str | None = None
@@ -62,12 +65,13 @@ class Profile:
         if self.axis is None:
             ends = lower[self.shown], upper[self.shown]
             ax.hlines(
-                range(len(self.shown)), *ends, "#20262c", linewidth=1.2, label=label, zorder=3
+                range(len(self.shown)), *ends, drawing.INK, linewidth=1.2, label=label, zorder=3
             )
             return
+        x, low, high = map(self._broken, (self.axis, lower, upper))
         ax.fill_between(
-            *map(self._broken, (self.axis, lower, upper)), color=drawing.BLUE, alpha=0.22,
-            linewidth=0, label=label, rasterized=len(lower) > DENSE,
+            x, low, high, color=drawing.BLUE, alpha=0.22, linewidth=0, label=label,
+            rasterized=len(x) > DENSE,
         )  # fmt: skip
 
     def finish(self, ax: Axes, quantity: str, threshold: float | None = None) -> Axes:
@@ -90,3 +94,9 @@ class Profile:
         assert self.axis is not None
         gaps = [segment.start for segment in columns.segments(self.axis)[1:]]
         return np.insert(values.astype(float), gaps, np.nan)
+
+
+def _smooth(W: Array) -> bool:
+    """Whether neighbouring predictors have much the same first weight, as along a curve."""
+    w = W[0] - W[0].mean() if len(W) else np.zeros(2)
+    return bool(w[1:] @ w[:-1] > columns.SPECTRUM_CORRELATION * (w @ w))

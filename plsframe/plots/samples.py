@@ -11,7 +11,7 @@ from plsframe.evaluation import Evaluation
 from plsframe.model import Model
 from plsframe.plots import drawing
 from plsframe.plots.classes import by_class
-from plsframe.plots.drawing import GUIDE, LIMIT
+from plsframe.plots.drawing import GUIDE, LIMIT, OVER
 from plsframe.plots.subjects import (
     Rows,
     component_axis,
@@ -35,10 +35,11 @@ def scores(
     xlabel, ylabel = (component_axis(model, view, a) for a in pair)
     ax.axhline(0, **GUIDE)
     if pair[0] == pair[1]:
-        x, xlabel = np.arange(1, len(T) + 1), "Sample, in order"
+        x, xlabel = np.arange(len(T)), "Row, from 0"
     else:
         ax.axvline(0, **GUIDE)
     _scatter(ax, model, rows, x, y)
+    ax.locator_params(nbins=7)
     return drawing.finish(ax, xlabel, ylabel)
 
 
@@ -50,8 +51,9 @@ def inner_relation(model: Any, ax: Axes | None = None, *, component: int = 1) ->
     t, u = T[:, component - 1], y_scores(view.fit, rows.observed, T)[:, component - 1]
     weighted = t if rows.weights is None else t * rows.weights
     ends = np.array([t.min(), t.max()])
-    ax.plot(ends, ends * (weighted @ u) / (weighted @ t), **GUIDE | {"zorder": 2.5})
+    ax.plot(ends, ends * (weighted @ u) / (weighted @ t), **OVER)
     _scatter(ax, model, rows, t, u)
+    ax.locator_params(nbins=7)
     name = component_name(model, component).lower()
     return drawing.finish(ax, f"t, the score in X ({name})", "u, the score in Y")
 
@@ -63,27 +65,29 @@ def outliers(model: Any, ax: Axes | None = None, *, evaluation: Evaluation | Non
     if model.limits is None or rows.t2 is None or rows.q is None:
         raise InputError('T2 and Q limits come from cross-validation: fit with cv="auto"')
     ax, cutoffs = drawing.axes(ax), model.limits.at(rows.level)
-    t2, q = rows.t2, rows.q
-    labels = ["T², the distance within the model", "Q, the distance from the model"]
+    q, q_limit = rows.q, cutoffs.q
     if not model.limits.q.g:  # the components exhaust X, so Q is rounding noise
-        q = np.where(q > cutoffs.q, q, 0 * q)
-    for i, (values, limit, line, scale, axis, extent) in enumerate([
-        (t2, cutoffs.t2, ax.axvline, ax.set_xscale, ax.xaxis, ax.set_xlim),
-        (q, cutoffs.q * bool(model.limits.q.g), ax.axhline, ax.set_yscale, ax.yaxis, ax.set_ylim),
-    ]):  # fmt: skip
-        top = max(np.nanmax(values), limit) or 1
-        if limit:
-            line(limit, label=None if i else f"{rows.level:.0%} limits", **LIMIT)
-        if top > 12 * limit > 0:  # or one gross outlier would squeeze the rest into a corner
-            knee = 10 ** np.round(np.log10(limit))
-            scale("symlog", linthresh=knee)
-            axis.set_major_formatter("{x:g}")
-            labels[i] = f"{labels[i].split(',')[0]} (logarithmic above {knee:g})"
-            extent(-0.05 * knee, top * (top / knee) ** 0.08)
-        else:
-            extent(-0.02 * top, 1.07 * top)
-    _scatter(ax, model, rows, t2, q)
-    return drawing.finish(ax, *labels)
+        q, q_limit = np.where(q > q_limit, q, 0 * q), 0
+    lines = (ax.axvline, cutoffs.t2), (ax.axhline, q_limit)
+    for i, (line, limit) in enumerate(pair for pair in lines if pair[1]):
+        line(limit, label=None if i else f"{rows.level:.0%} limit", **LIMIT)
+    xlabel = _fit_axis(ax, "x", rows.t2, cutoffs.t2, "T², distance within the model")
+    ylabel = _fit_axis(ax, "y", q, q_limit, "Q, distance from the model")
+    _scatter(ax, model, rows, rows.t2, q)
+    return drawing.finish(ax, xlabel, ylabel)
+
+
+def _fit_axis(ax: Axes, side: str, values: Array, limit: float, label: str) -> str:
+    """Span the values, without letting a gross outlier squeeze the rest into a corner."""
+    top = max(np.nanmax(values), limit) or 1
+    if not top > 12 * limit > 0:
+        ax.set(**{f"{side}lim": (-0.02 * top, 1.07 * top)})
+        return label
+    knee = 10 ** np.round(np.log10(limit))
+    getattr(ax, f"set_{side}scale")("symlog", linthresh=knee)
+    getattr(ax, f"{side}axis").set_major_formatter("{x:g}")
+    ax.set(**{f"{side}lim": (-0.05 * knee, top * (top / knee) ** 0.08)})
+    return f"{label.partition(',')[0]} (logarithmic above {knee:g})"
 
 
 def _scatter(ax: Axes, model: Model, rows: Rows, x: Array, y: Array) -> None:

@@ -13,7 +13,6 @@ from plsframe.model import Model
 from plsframe.protocols import Array
 from plsframe.results import Samples
 
-
 Response = int | str
 
 

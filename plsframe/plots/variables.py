@@ -9,7 +9,7 @@ from plsframe.diagnostics import importance, structure
 from plsframe.fit import degrees_of_freedom
 from plsframe.model import Model
 from plsframe.plots import drawing
-from plsframe.plots.drawing import GUIDE, LIMIT, ORANGE, literal
+from plsframe.plots.drawing import GUIDE, INK, LIMIT, ORANGE, literal
 from plsframe.plots.profile import BARS, Profile
 from plsframe.plots.subjects import (
     Response,
@@ -21,8 +21,6 @@ from plsframe.plots.subjects import (
 )
 from plsframe.protocols import Array
 from plsframe.results import Intervals
-
-INK = "#333a42"
 
 
 def loadings(
@@ -92,15 +90,15 @@ def correlation_loadings(
     for radius, style in ((1, GUIDE), (np.sqrt(0.5), LIMIT)):
         ax.plot(radius * np.cos(angles), radius * np.sin(angles), **style)
     drawing.cross(ax)
-    drawing.points(ax, *of_x.T, label="Predictors")
+    drawing.points(ax, of_x[:, 0], of_x[:, 1], label="Predictors")
     label = "Responses" if model.names.classes is None else "Classes"
-    drawing.points(ax, *of_y.T, color=ORANGE, marker="D", alpha=1, label=label)
+    drawing.points(ax, of_y[:, 0], of_y[:, 1], color=ORANGE, marker="D", alpha=1, label=label)
     ax.set_aspect("equal")
     ax.set(xlim=(-1.45, 1.45), ylim=(-1.1, 1.1), xticks=[-1, 0, 1], yticks=[-1, 0, 1])
     ax.apply_aspect()
-    places = zip(*of_y[: drawing.LABELS].T, model.targets, strict=False)
-    drawing.annotate(ax, places, "#9a5b00")
-    _name_predictors(ax, model, *of_x.T, np.argsort(-importance.vip(model.fit)))
+    named = zip(of_y[: drawing.LABELS], model.targets, strict=False)
+    places = [(x, y, name, "#9a5b00") for (x, y), name in named]
+    drawing.annotate(ax, places + _leading(model, of_x, importance.vip(model.fit)))
     return drawing.finish(ax, *(component_axis(model, view, a) for a in components))
 
 
@@ -112,13 +110,14 @@ def s_plot(model: Any, ax: Axes | None = None) -> Axes:
     drawing.cross(ax)
     drawing.points(ax, covariance, correlation)
     ax.set_ylim(-1.05, 1.05)
-    _name_predictors(ax, model, covariance, correlation, np.argsort(-covariance * correlation))
+    both = np.column_stack([covariance, correlation])
+    drawing.annotate(ax, _leading(model, both, covariance * correlation))
     name = component_name(model, 1).lower()
     return drawing.finish(ax, f"Covariance with the score ({name})", "Correlation with the score")
 
 
-def _name_predictors(ax: Axes, model: Model, x: Array, y: Array, order: Array) -> None:
-    """All if they are few, or else the first in this order."""
-    names = model.columns
-    shown = order if len(order) <= BARS else order[:6]
-    drawing.annotate(ax, ((x[j], y[j], names[j]) for j in shown), INK)
+def _leading(model: Model, places: Array, merit: Array) -> list[tuple[float, float, str, str]]:
+    """Labels for the predictors: all if they are few, or else those of most merit."""
+    names, order = model.columns, np.argsort(-merit)
+    shown = order if len(order) <= BARS else order[:5]
+    return [(places[j, 0], places[j, 1], names[j], INK) for j in shown]

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from html import escape
 from threading import Lock
 from typing import Any
@@ -13,11 +14,14 @@ from zlib import crc32
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
-from plsframe.plots.drawing import width
+from plsframe.model import Model
+from plsframe.report.captions import CAPTIONS
 from plsframe.report.markup import Html, tag
 
-HALF, WIDE = (4.9, 3.4), (10.1, 2.6)  # inches
+HALF, WIDE, STRIP = (4.9, 3.4), (10.1, 3.4), (10.1, 2.4)  # inches
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "plsframe",  # the same model gives the same file
@@ -38,7 +42,6 @@ _STYLE: dict[Any, Any] = {
     "legend.columnspacing": 1.2,
     "legend.borderpad": 0,
 }
-_CHARACTER = 0.068  # inches
 _STYLING = Lock()  # matplotlib's settings belong to the whole process
 
 
@@ -50,44 +53,77 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def chart(
-    title: str,
-    caption: str,
-    plot: Callable[..., Axes],
-    model: Any,
-    wide: bool = False,
-    **options: Any,
-) -> Html:
-    """A figure with its title above, and below it how to read it."""
-    across, high = WIDE if wide else HALF
-    figure = Figure((across, high))
-    ax = plot(model, figure.add_axes((0.14, 0.14, 0.83, 0.76)), **options)
-    _lay_out(ax, across, high)
-    buffer = io.StringIO()
-    figure.savefig(buffer, format="svg", dpi=170, transparent=True)
-    svg = _inline(buffer.getvalue(), title)
-    parts = tag("figcaption", title), tag("div.scroll", svg), tag("p", caption)
-    return tag("figure" + ".wide" * wide, *parts)
+@dataclass
+class Chart:
+    """A plot with its title above, and below it how to read it."""
+
+    plot: Callable[..., Axes]
+    title: str
+    caption: str
+    size: tuple[float, float] | None  # None leaves it to the grid
+    options: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls,
+        plot: Callable[..., Axes],
+        remark: str = "",
+        *,
+        title: str | None = None,
+        caption: str | None = None,
+        size: tuple[float, float] | None = None,
+        **options: Any,
+    ) -> "Chart":
+        """With the plot's usual title and caption unless others are given, and then a remark."""
+        usual = CAPTIONS[plot]
+        return cls(
+            plot, title or usual[0], f"{caption or usual[1]} {remark}".strip(), size, options
+        )
+
+    def html(self, model: Model, size: tuple[float, float]) -> Html:
+        figure, buffer = Figure(size), io.StringIO()
+        ax = figure.add_axes((0.14, 0.14, 0.83, 0.76))
+        _lay_out(self.plot(model, ax, **self.options), *size)
+        figure.savefig(buffer, format="svg", dpi=170, transparent=True)
+        svg = _inline(buffer.getvalue(), self.title)
+        kind = "figure" if size == HALF else "figure.wide"
+        return tag(kind, tag("figcaption", self.title), svg, tag("p", self.caption))
+
+
+def grid(model: Model, charts: list[Chart]) -> Html:
+    """Two to a line. One that is left over takes the whole width."""
+    sizes = [chart.size or HALF for chart in charts]
+    if sizes.count(HALF) % 2:
+        sizes[-1] = WIDE
+    return tag("div.grid", *(c.html(model, size) for c, size in zip(charts, sizes, strict=True)))
 
 
 def _lay_out(ax: Axes, across: float, high: float) -> None:
     """Margins from the lengths of the labels. matplotlib's own layout would draw it all twice."""
     ticks = ax.yaxis.get_major_formatter().format_ticks(list(ax.yaxis.get_majorticklocs()))
-    left = max(
-        0.6, 0.14 + 0.22 * bool(ax.get_ylabel()) + _CHARACTER * max(map(width, ["", *ticks]))
-    )
+    size = ax.yaxis.get_major_ticks(1)[0].label1.get_fontsize()
+    widest = max(_inches(tick, float(size)) for tick in ["", *ticks])
+    left = max(0.6, 0.12 + 0.2 * bool(ax.get_ylabel()) + widest)
     top = 0.26
     if legend := ax.get_legend():
         labels = [text.get_text() for text in legend.get_texts()]
-        columns = len(labels)
-        if sum(0.42 + _CHARACTER * width(label) for label in labels) > across - 0.2:
-            columns = int((across - 0.2) // (0.42 + _CHARACTER * max(map(width, labels))))
-        place = {"loc": "lower right", "bbox_to_anchor": (1, 1.02), "borderaxespad": 0}
-        ax.legend(legend.legend_handles, labels, ncols=columns, fontsize=8.5, **place)
+        columns, entries = len(labels), [0.37 + _inches(label, 8.5) for label in labels]
+        if sum(entries) > across - 0.2:
+            columns = max(int((across - 0.2) // max(entries)), 1)
+        ax.legend(
+            list(filter(None, legend.legend_handles)), labels, ncols=columns, fontsize=8.5,
+            loc="lower right", bbox_to_anchor=(1, 1.02), borderaxespad=0,
+        )  # fmt: skip
         top += 0.18 * ((len(labels) - 1) // columns)
     bottom = 0.42 + 0.2 * bool(ax.xaxis.get_tick_params().get("rotation"))
     ax.set_position(
         (left / across, bottom / high, 1 - (left + 0.16) / across, 1 - (bottom + top) / high)
+    )
+
+
+def _inches(text: str, size: float) -> float:
+    return (
+        text_to_path.get_text_width_height_descent(text, FontProperties(size=size), False)[0] / 72
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from plsframe.report.style import CSS
 from plsframe.summary import format_cell
 
+_HEADERS = {"Q2": "Q²", "R2": "R²", "components": "Components"}
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -30,12 +31,8 @@ def section(title: str, *parts: str | None) -> Html:
     return tag("section", tag("h2", title), *parts) if any(parts) else Html()
 
 
-def grid(*figures: str | None) -> Html:
-    return tag("div.grid", *figures)
-
-
-def note(text: str | None) -> Html:
-    return tag("p.note", text)
+def note(*sentences: str) -> Html:
+    return tag("p.note", " ".join(filter(None, sentences)))
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[Any]], chosen: int | None = None) -> Html:
@@ -51,7 +48,7 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[Any]], chosen: int | N
         line("td", map(_cell, headers, row), ".chosen" * (i == chosen))
         for i, row in enumerate(rows)
     )
-    head = line("th", (name.replace("Q2", "Q²").replace("R2", "R²") for name in headers))
+    head = line("th", (_HEADERS.get(name, name) for name in headers))
     return tag("div.scroll", tag("table", tag("thead", head), tag("tbody", *body)))
 
 
@@ -61,8 +58,8 @@ def facts(pairs: Iterable[tuple[str, str | None]], kind: str = "facts") -> Html:
     return tag(f"dl.{kind}", *items)
 
 
-def document(title: str, subtitle: str, *parts: str | None) -> Html:
-    header = tag("header", tag("h1", title), tag("p", subtitle))
+def document(title: str, subtitle: Iterable[str | None], *parts: str | None) -> Html:
+    header = tag("header", tag("h1", title), tag("p", " · ".join(filter(None, subtitle))))
     return Html(
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'

@@ -26,8 +26,8 @@ def equation(model: Model) -> Html:
         body = tag("details", label, tag("pre", summary.equation(model)))
     else:
         body = tag("pre", summary.equation(model))
-    remarks.append("The command plsframe export, or coef_ and intercept_ in Python, gives a table.")
-    return section("Equation", body, note(" ".join(remarks)))
+    remarks.append("For a table, run plsframe export, or read coef_ and intercept_ in Python.")
+    return section("Equation", body, note(*remarks))
 
 
 def reproduction(model: Model, title: str = "How to reproduce this") -> Html:

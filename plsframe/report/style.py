@@ -22,7 +22,7 @@ header p{margin:.3em 0 1.2em}
 .verdict li{margin:.2em 0}
 dl,dd{margin:0}
 .tiles{display:grid;grid-template-columns:repeat(auto-fit,minmax(8.5em,1fr));gap:.7em;margin:1em 0}
-.tiles div{border:1px solid #d8dde2;border-radius:6px;padding:.55em .9em}
+.tiles div{border:1px solid #d8dde2;border-radius:6px;padding:.55em .9em;max-width:20em}
 .tiles dt{font-size:.82em}
 .tiles dd{font-size:1.45em;font-weight:600;line-height:1.3}
 .facts div{display:grid;grid-template-columns:10em minmax(0,1fr);gap:1em;padding:.15em 0}
@@ -49,8 +49,8 @@ summary{cursor:pointer;color:#1f6aa5}
 @media screen and (max-width:700px){
   main{padding:18px 14px}
   .grid{grid-template-columns:minmax(0,1fr)}
-  .wide svg{min-width:680px}
   .facts div{display:block}
+  th,td{padding:.3em .4em}
   .verdict{padding:.8em 1em}
 }
 @page{margin:15mm 14mm;

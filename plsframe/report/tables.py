@@ -11,6 +11,7 @@ from plsframe.limits import LEVEL
 from plsframe.model import Model
 from plsframe.plots.subjects import Rows, typical_margins
 from plsframe.report.markup import Html, join, note, table, tag
+from plsframe.report.verdict import grades
 
 LISTED = 10
 
@@ -43,6 +44,7 @@ def responses(model: Model) -> Html | None:
             "Q2": cv and cv.q2[a],
             f"{LEVEL:.0%} interval, ±": model.limits and typical_margins(model),
             "Training RMSE": model.fit.rmse[-1],
+            "Predicted?": cv and grades(model),
         }
     )
 
@@ -70,8 +72,8 @@ def test_figures(model: Model, test: Evaluation) -> Html | None:
         "Covered %": None if figures.coverage is None else 100 * figures.coverage,
     }
     remark = (
-        "Bias is the mean of predicted less observed, SEP the standard deviation around it, and RPD "
-        "the observed standard deviation over SEP."
+        "Bias is the mean of predicted less observed, SEP the standard deviation around it, and "
+        "RPD the observed standard deviation over SEP."
     )
     return join([_of_columns(columns), note(remark)])
 

@@ -1,11 +1,13 @@
 """The verdict on a test set."""
 
 import numpy as np
+from scipy.special import bdtr, bdtrc, fdtri, stdtrit
 
 from plsframe.columns import listing
 from plsframe.evaluation import Evaluation
 from plsframe.model import Model
 from plsframe.plots.subjects import Rows
+from plsframe.report.patterns import patterns
 from plsframe.report.verdict import (
     FEW_SAMPLES,
     ROUGH,
@@ -30,11 +32,16 @@ def of_evaluation(model: Model, evaluation: Evaluation) -> Verdict:
     if evaluation.diagnosis:
         flagged = list(Rows.of(model, evaluation).marked.values())
         verdict.tiles.append(("Flagged", f"{len(flagged):,} of {n:,}"))
+        rate = 1 - evaluation.level
+        many = len(flagged) > 2 * rate * n and bdtrc(len(flagged) - 1, n, rate) < SIGNIFICANT
+        if many and verdict.tone == "usable":
+            verdict.tone = "weak"
         if flagged:
             verdict.actions.append(
                 f"Outside what the model has seen: {listing(flagged)}. That is "
-                f"{len(flagged) / n:.0%} of the samples; about {1 - evaluation.level:.0%} of normal "
-                "ones are flagged by chance. They count in the figures."
+                f"{share(len(flagged) / n)} of the samples, where chance flags about {rate:.0%}"
+                f"{', so this set differs from the calibration' * bool(many)}. "
+                "The figures include them."
             )
     if n < FEW_SAMPLES:
         verdict.actions.append(f"With only {counted(n, 'sample')} these figures are uncertain.")
@@ -45,8 +52,6 @@ def of_evaluation(model: Model, evaluation: Evaluation) -> Verdict:
 
 
 def _of_regression(model: Model, evaluation: Evaluation) -> Verdict:
-    from scipy.special import bdtr, fdtri, stdtrit
-
     figures, names, limits = evaluation.figures, np.array(model.targets), model.limits
     n, alpha, one = figures.n, SIGNIFICANT / len(names), len(names) == 1
     worse = uncovered = np.zeros(len(names), bool)
@@ -72,24 +77,26 @@ def _of_regression(model: Model, evaluation: Evaluation) -> Verdict:
     ]  # fmt: skip
     actions = [words.format(listing(names[found])) for found, words in findings if found.any()]
     tone = "none" if useless.all() else "weak" if actions else "usable"
-    tested = f"On {counted(n, 'test sample')}"
+    errors = [f"{number(e)} in {name}" for e, name in zip(figures.rmse, names, strict=True)]
     if tone == "none":
-        headline = f"{tested} the model did little or no better than their mean."
+        outcome = "did little or no better than their mean"
     elif worse.any():
-        headline = f"{tested} the model did worse than in cross-validation."
-    elif one:
-        headline = (
-            f"{tested} the model predicted {names[0]} with an error of {number(figures.rmse[0])}."
-        )
+        outcome = "did worse than in cross-validation"
+    elif len(names) <= 3:
+        outcome = f"had an error of {listing(errors)}"
     else:
-        headline = f"{tested} the model's errors were {listing(f'{number(e)} in {name}' for e, name in zip(figures.rmse, names, strict=True))}."
+        outcome = (
+            f"predicted {np.count_nonzero(~useless & ~rough)} of {len(names)} responses closely"
+        )
+    headline = f"On {counted(n, 'test sample')} the model {outcome}."
+    actions += patterns(model, Rows.of(model, evaluation)) if tone != "none" else []
     text = "The table below gives each response's figures."
     tiles = [("Lowest R²", number(figures.r2.min())), ("Highest R²", number(figures.r2.max()))]
     if one:
         text = f"The root mean square error (RMSEP) was {number(figures.rmse[0])}"
         text += f", against {number(limits.rmse[0])} in cross-validation." if limits else "."
-        tiles = [("RMSEP", figures.rmse), ("Bias", figures.bias), ("R²", figures.r2)]
-        tiles = [(name, number(values[0])) for name, values in tiles]
+        shown = {"RMSEP": figures.rmse, "Bias": figures.bias, "R²": figures.r2}
+        tiles = [(name, number(values[0])) for name, values in shown.items()]
     if coverage is not None:
         held = share(coverage.mean())
         text += f" The {evaluation.level:.0%} intervals held {held} of the reference values."

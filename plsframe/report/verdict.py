@@ -8,13 +8,17 @@ from plsframe.columns import listing
 from plsframe.diagnostics.figures import ClassFigures
 from plsframe.limits import LEVEL
 from plsframe.model import Model
-from plsframe.plots.subjects import typical_margins
+from plsframe.plots.subjects import Rows, typical_margins
+from plsframe.protocols import Array
 from plsframe.report.markup import Html, facts, join, tag
+from plsframe.report.patterns import patterns
 from plsframe.summary import counted, cross_validated_classes, n_samples
 
 USELESS, ROUGH = 0.1, 0.75  # of Q2. At 0.75 the error is half that of predicting the mean.
-FEW_SAMPLES = 30
+LUCK = 4  # over n: a Q2 that fewer than one in twenty searches of pure noise reach
+VERY_FEW_SAMPLES, FEW_SAMPLES = 20, 30
 SIGNIFICANT = 0.05
+NAMED = 5  # responses in a sentence
 
 
 @dataclass
@@ -41,12 +45,14 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def share(value: float) -> str:
-    """A percentage that is never rounded up to everything."""
+    """A percentage that is never rounded to all or nothing."""
+    if 0 < value <= 0.005:
+        return "under 1%"
     return "over 99%" if 0.995 <= value < 1 else f"{value:.0%}"
 
 
 def of_calibration(model: Model) -> Verdict:
-    if model.n_components == 0:
+    if (a := model.n_components) == 0:
         verdict = Verdict(
             "none",
             "This model predicts nothing: it has no components.",
@@ -57,14 +63,27 @@ def of_calibration(model: Model) -> Verdict:
             "weak",
             "This model has not been validated, so its error on new samples is unknown.",
             f"It fits {share(model.fit.y_explained.sum())} of the response's variance in its own "
-            "training samples, which any model does better than it predicts.",
+            "training samples, but a model can fit those well and still predict nothing.",
             actions=['Fit it again with cv="auto", or evaluate it on a test set.'],
         )
     elif figures := cross_validated_classes(model):
         verdict = of_classes(figures, model.targets, "In cross-validation")
+    elif model.names.classes is not None:
+        verdict = Verdict(
+            "weak",
+            "This model's accuracy is unknown, as it kept no samples to count.",
+            f"In cross-validation its Q² was {model.validation.q2[a].mean():.3f}.",
+            actions=["Evaluate it on a test set."],
+        )
     else:
         verdict = _of_regression(model)
-    verdict.tiles.append(("Components", str(model.n_components)))
+        if model.samples and verdict.tone != "none":
+            verdict.actions += patterns(model, Rows.of(model))
+    if verdict.tone != "none" and model.validation and _counted_rows(model) < VERY_FEW_SAMPLES:
+        verdict.tone = "weak"
+        verdict.headline += " That rests on very few samples."
+    opls = model.options["orthogonal"] and a > 1
+    verdict.tiles.append(("Components", f"1 + {a - 1}" if opls else str(a)))
     if test := model.permutation:
         verdict.tiles.append(("Permutation p", f"{test.p_value:.3g}"))
         _weigh_permutations(verdict, test.p_value, test.null_scores >= test.score)
@@ -72,60 +91,80 @@ def of_calibration(model: Model) -> Verdict:
     return verdict
 
 
-def _of_regression(model: Model) -> Verdict:
-    cv, a, names = model.validation, model.n_components, np.array(model.targets)
+def grades(model: Model) -> Array:
+    """Whether cross-validation shows that it predicts each response: "yes", "roughly" or "no"."""
+    cv, a = model.validation, model.n_components
     assert cv
     with np.errstate(divide="ignore", invalid="ignore"):
         relative = cv.rmse[a] / cv.rmse[0]
     # A response has to beat both the overall mean and the folds' training means.
-    gain = np.nan_to_num(np.minimum(cv.q2[a], 1 - relative**2), nan=0)
-    useless, usable = gain < USELESS, gain >= ROUGH
+    gain = np.minimum(cv.q2[a], 1 - relative**2)
+    least = np.clip(LUCK / _counted_rows(model), USELESS, 0.95)
+    return np.select([gain >= max(ROUGH, least), gain >= least], ["yes", "roughly"], "no")
+
+
+def _counted_rows(model: Model) -> int:
+    """How much evidence there is. Large weights on few rows are no more of it."""
+    if (rows := model.samples) and rows.weights is not None:
+        return int(np.count_nonzero(rows.weights))
+    return n_samples(model)
+
+
+def _of_regression(model: Model) -> Verdict:
+    cv, a, names = model.validation, model.n_components, np.array(model.targets)
+    assert cv
+    useless, usable = grades(model) == "no", grades(model) == "yes"
     tone = "usable" if usable.all() else "none" if useless.all() else "weak"
-    margins = typical_margins(model) if model.limits else None
-    within = [f" to about ±{number(m, 2)}" for m in margins] if margins is not None else None
-    scope = f"{LEVEL:.0%} of new samples like these should fall within that. " * bool(within)
+    margins = [f"±{number(margin, 2)}" for margin in typical_margins(model)]
+    scope = f"About {LEVEL:.0%} of its predictions for samples like these should be that close. "
+    advice = {
+        "usable": "Whether that is precise enough depends on your purpose.",
+        "weak": "So it does not even halve the error.",
+        "none": "That is too small a gain to trust, so do not use it.",
+    }[tone]
     if len(names) > 1:
-        headline = _headline_of_several(names, usable, useless)
-        each = [f"{names[k]}{within[k] if within else ''}" for k in np.flatnonzero(~useless)]
-        text = f"It predicts {listing(each)}. {scope}" if within and each else ""
-        low, high = np.nanmin(cv.q2[a]), np.nanmax(cv.q2[a])
-        text += "The table below gives each response's error in cross-validation."
-        tiles = [
-            ("Responses", str(len(names))),
-            ("Lowest Q²", f"{low:.3f}"),
-            ("Highest Q²", f"{high:.3f}"),
-        ]
-        return Verdict(tone, headline, text, tiles)
-    name, rmse = names[0], number(cv.rmse[a, 0])
-    text = (
-        f"In cross-validation its error (RMSECV) was {rmse}, against {number(cv.rmse[0, 0])} for "
-        "always predicting the mean."
-    )
+        each = listing(f"{names[k]} to about {margins[k]}" for k in np.flatnonzero(~useless))
+        headline, text = _headline_of_several(names, usable, useless), ""
+        if usable.all() and len(names) <= 3:
+            headline, text = f"This model predicts {each}.", scope
+        elif each and len(names) <= NAMED:
+            text = f"It predicts {each}. {scope}"
+        text += "A table below gives each response's error in cross-validation."
+        q2 = np.sort(cv.q2[a][np.isfinite(cv.q2[a])])
+        ends = zip(("Lowest Q²", "Highest Q²"), q2[[0, -1]] if len(q2) else (), strict=False)
+        return Verdict(tone, headline, text, [(name, f"{value:.3f}") for name, value in ends])
+    rmse, mean = number(cv.rmse[a, 0]), number(cv.rmse[0, 0])
+    text = f"In cross-validation its error (RMSECV) was {rmse}; guessing the mean gives {mean}. "
     tiles = [("RMSECV", rmse), ("Q²", f"{cv.q2[a, 0]:.3f}")]
     if tone == "none":
         return Verdict(
-            tone, f"This model does not predict {name}.", f"{text} Do not use it.", tiles
+            tone, f"This model is not shown to predict {names[0]}.", text + advice, tiles
         )
-    if margins is not None:
-        tiles.append((f"{LEVEL:.0%} interval", f"±{number(margins[0], 2)}"))
-    how = (" only roughly" + "," * bool(within)) * (tone == "weak") + (within[0] if within else "")
-    advice = " It is fit for use if that is precise enough for your purpose."
-    advice = advice if tone == "usable" else " It may tell high values from low ones, but no more."
-    return Verdict(tone, f"This model predicts {name}{how}.", scope + text + advice, tiles)
+    how = " only roughly," * (tone == "weak")
+    headline = f"This model predicts {names[0]}{how} to about {margins[0]}."
+    tiles.append((f"{LEVEL:.0%} interval", margins[0]))
+    return Verdict(tone, headline, scope + text + advice, tiles)
 
 
-def _headline_of_several(names: np.ndarray, usable: np.ndarray, useless: np.ndarray) -> str:
+def _headline_of_several(names: Array, usable: Array, useless: Array) -> str:
     if useless.all():
-        return f"This model predicts none of its {len(names)} responses."
-    groups = [(usable, "{}"), (~usable & ~useless, "{} only roughly"), (useless, "{} not at all")]
-    clauses = [
-        form.format(
-            listing(names[chosen]) if len(names) <= 5 else counted(chosen.sum(), "response")
-        )
-        for chosen, form in groups
-        if chosen.any()
+        return f"This model is not shown to predict any of its {len(names)} responses."
+    if usable.all():
+        return f"This model predicts all {len(names)} responses."
+    groups = [
+        (usable, "predicts {}"),
+        (~usable & ~useless, "predicts {} only roughly"),
+        (useless, "is not shown to predict {}"),
     ]
-    return f"This model predicts {'; '.join(clauses)}."
+
+    def called(chosen: Array) -> str:
+        return listing(names[chosen]) if len(names) <= NAMED else str(chosen.sum())
+
+    *first, last = (form.format(called(chosen)) for chosen, form in groups if chosen.any())
+    subject = "This" if len(names) <= NAMED else f"Of its {len(names)} responses, this"
+    return (
+        f"{subject} model {''.join(f'{clause}, ' for clause in first)}{'and ' * bool(first)}{last}."
+    )
 
 
 def of_classes(figures: ClassFigures, names: list[str], where: str) -> Verdict:
@@ -156,8 +195,9 @@ def of_classes(figures: ClassFigures, names: list[str], where: str) -> Verdict:
     return verdict
 
 
-def _weigh_permutations(verdict: Verdict, p: float, as_good: np.ndarray) -> None:
-    said = f"{as_good.sum():,} of {counted(len(as_good), 'shuffle')} of the response did as well"
+def _weigh_permutations(verdict: Verdict, p: float, as_good: Array) -> None:
+    matched = f"{as_good.sum():,}" if as_good.any() else "None"
+    said = f"{matched} of {counted(len(as_good), 'shuffle')} of the response did as well"
     verdict.text += f" {said} (p = {p:.3g})."
     if p > SIGNIFICANT and not as_good.any():
         verdict.actions.append("Run more permutations: so few cannot rule out chance.")
@@ -167,7 +207,7 @@ def _weigh_permutations(verdict: Verdict, p: float, as_good: np.ndarray) -> None
 
 
 def _cautions(model: Model, tone: str) -> list[str]:
-    actions, n = [], n_samples(model)
+    actions, n = [], _counted_rows(model)
     if suspects := [suspect.name for suspect in model.suspects]:
         actions.append(
             f"Check {counted(len(suspects), 'suspect sample')}, still in the model: "
@@ -181,4 +221,4 @@ def _cautions(model: Model, tone: str) -> list[str]:
             few * (n < FEW_SAMPLES) + "Before relying on it, test it on samples measured "
             "separately: cross-validation cannot see a change of batch, instrument or season."
         )
-    return actions + model.notes
+    return actions
