@@ -14,7 +14,7 @@ from plsframe.cli.printing import (
     print_json,
 )
 from plsframe.cli.recipe import recipe_options
-from plsframe.cli.training import load_training
+from plsframe.cli.training import load_training, scheduler_option
 
 if TYPE_CHECKING:
     from plsframe.files import Roles
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 @click.option(
     "--bootstrap", type=click.IntRange(2), metavar="N", help="Coefficient intervals from N draws."
 )
+@scheduler_option
 @reading_options
 @json_option
 def fit(
@@ -44,6 +45,7 @@ def fit(
     report: str | None,
     permutations: int | None,
     bootstrap: int | None,
+    scheduler: str | None,
     as_json: bool,
 ) -> None:
     """Fit and cross-validate a model.
@@ -57,7 +59,7 @@ def fit(
     if "-" in (output, report):
         raise click.UsageError("The model and the report need file names, not -.")
     check_outputs([output, report], [data, roles.reference])  # type: ignore[list-item]
-    loaded = load_training(data, reading, roles)
+    loaded = load_training(data, reading, roles, recipe, scheduler)
     training = loaded.training
     note(*loaded.notes)
     with announcing_compilation(), naming_samples(data, training.ids):

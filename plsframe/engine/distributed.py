@@ -1,6 +1,6 @@
 """Chunked X as a Dask array or data frame. Whichever scheduler is current runs the tasks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from typing import Any, Self
 
@@ -48,10 +48,13 @@ class Distributed(Chunked):
         return list(dask.compute(*tasks))
 
     def _merge(self, tasks: list[Any], merge: Callable[[Result, Result], Result]) -> Result:
+        return self._gather([self._tree(tasks, merge)])[0]
+
+    def _tree(self, tasks: list[Any], merge: Callable[[Result, Result], Result]) -> Any:
         while len(tasks) > 1:
             groups = [tuple(tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
             tasks = self._defer(lambda *parts: reduce(merge, parts), groups)
-        return self._gather(tasks)[0]
+        return tasks[0]
 
     def _cut(self, values: Any) -> list[Any]:
         if not dask.is_dask_collection(values):
@@ -74,10 +77,37 @@ class Distributed(Chunked):
         return da.concatenate(parts)
 
 
-def as_array(values: Any, heights: Sequence[int] | None = None) -> Any:
-    """A Dask array of a collection, told the `heights` of its blocks if it does not know them."""
+class Watched(Distributed):
+    """On a `dask.distributed` cluster, with each pass going through `watch` as its blocks end."""
+
+    watch: Callable[[list[Any]], Iterable[Any]]
+
+    def _gather(self, tasks: list[Any], steps: list[Any] | None = None) -> list[Any]:
+        from distributed import get_client
+
+        client = get_client()
+        marks = self._defer(lambda _: None, [(step,) for step in steps or tasks])
+        futures = client.compute([*marks, *tasks])
+        for mark in self.watch(futures[: len(marks)]):
+            mark.result()
+        return client.gather(futures[len(marks) :])
+
+    def _merge(self, tasks: list[Any], merge: Callable[[Result, Result], Result]) -> Result:
+        return self._gather([self._tree(tasks, merge)], tasks)[0]
+
+    per_row = Chunked.per_row
+
+
+def as_array(values: Any, heights: Sequence[int] | None = None, alone: bool = True) -> Any:
+    """A Dask array of a collection, told the `heights` of its blocks if it does not know them.
+
+    A frame that is not `alone` is left unoptimised, or its source would be read once for each.
+    """
     if not isinstance(values, da.Array):
-        values = values.to_dask_array(optimize=False)
+        dtype = values.dtype if values.ndim == 1 else values.dtypes.iloc[0]
+        shape = (np.nan, *values.shape[1:])
+        parts = [dask.delayed(np.asarray)(part, dtype) for part in values.to_delayed(alone)]
+        values = da.concatenate([da.from_delayed(part, shape, dtype) for part in parts])
     if heights is None:
         return values
     return da.Array(values.dask, values.name, (tuple(heights), *values.chunks[1:]), meta=values)
@@ -95,7 +125,7 @@ def counted(*collections: Any) -> list[Any]:
         return None
 
     found = dask.compute(*map(heights, collections))
-    return list(map(as_array, collections, found))
+    return list(map(partial(as_array, alone=len(collections) == 1), collections, found))
 
 
 def _call(function: list[Callable[..., Result]], *arguments: Any) -> Result:
