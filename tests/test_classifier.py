@@ -130,9 +130,11 @@ def test_the_command_line_gives_the_same_classifier(random, tmp_path, flags):
     )
 
 
-@pytest.mark.parametrize(("scale", "key"), [(True, "unit_variance"), ("pareto", "pareto")])
-def test_sacurines_vip(published, scale, key):
+@pytest.mark.parametrize(
+    ("scale", "A", "key"), [(True, 3, "unit_variance"), ("pareto", 2, "pareto")]
+)
+def test_sacurines_vip(published, scale, A, key):
     frame, reference = published("sacurine")
-    model = PLSDA(3, scale=scale).fit(frame.iloc[:, 1:], frame["gender"])
+    model = PLSDA(A, scale=scale).fit(frame.iloc[:, 1:], frame["gender"])
     printed = reference["published"]["plsda_vip"]
     assert_allclose(model.vip_[printed["predictor_index"]], printed[key], atol=1e-7)

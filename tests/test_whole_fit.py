@@ -110,6 +110,16 @@ def test_a_cell_that_cannot_be_used_is_named(random, solver, value):
         PLS(2, solver=solver).fit(X, Y)
 
 
+def test_wild_predictions_of_rows_without_their_main_predictor_are_flagged(random):
+    X = random.normal(size=(200, 3))
+    y = 3 * X[:, 0] + 0.1 * random.normal(size=200)
+    model = PLS(1, solver=MISSING, cv=10).fit(X, y)
+    X[:, 0] = np.nan
+    wild = abs(model.predict(X) - y.mean()) > 3 * y.std()
+    assert wild.any()
+    assert model.diagnose(X).flagged[wild].all()
+
+
 def test_a_missing_response_is_named(random):
     X, Y = gappy(random, 1)
     Y[20] = np.nan

@@ -1,6 +1,6 @@
 """The data that the checks run on, and the ways in which they fail."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any
@@ -50,7 +50,7 @@ def require_array(found: Any, shape: tuple[int, ...], what: str) -> None:
     require(np.isfinite(found).all(), f"{what} holds NaN or infinity")
 
 
-def require_repeatable(calls: list[Callable[[], Any]], what: str) -> None:
+def require_repeatable(calls: Sequence[Callable[[], Any]], what: str) -> None:
     """Each call is made again after the others, which shows state that is kept between them."""
     first = [deepcopy(call()) for call in calls]
     for _ in range(3):

@@ -1,6 +1,6 @@
 """Runs the checks of a plugin's kind, and gathers what they find."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -44,7 +44,7 @@ class Conformance:
         return "\n".join([f"{self.kind} {self.name}", *lines])
 
 
-CHECKS: dict[str, dict[str, Check]] = {
+CHECKS: dict[str, Mapping[str, Check]] = {
     "solver": solvers.CHECKS,
     "deflation": deflations.CHECKS,
     "selector": selectors.CHECKS,
@@ -57,7 +57,7 @@ def check(kind: str, plugin: Any) -> Conformance:
     if kind not in CHECKS:
         raise InputError(f"the kind must be one of {', '.join(CHECKS)}, not {kind!r}")
     subject = registry.resolve(kind, plugin)
-    checks = CHECKS[kind] | {"options": models.options, "saving": models.saving}
+    checks = {**CHECKS[kind], "options": models.options, "saving": models.saving}
     return Conformance(kind, subject.spec, [_run(*item, subject) for item in checks.items()])
 
 

@@ -27,7 +27,7 @@ def model(plugin: Plugin, n_components: int | None = 3, **parameters: Any) -> PL
     if plugin.kind == "selector":
         return PLS(selector=plugin, max_components=5, **parameters)
     role = "preprocess" if plugin.kind == "preprocessor" else plugin.kind
-    return PLS(n_components, **{role: plugin}, **parameters)
+    return PLS(n_components, **parameters | {role: plugin})
 
 
 def learning(plugin: Plugin) -> None:

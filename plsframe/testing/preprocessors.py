@@ -48,10 +48,9 @@ def rows_alone(plugin: Plugin) -> None:
 
 def degenerate(plugin: Plugin) -> None:
     """It may refuse such data with an InputError, but not turn them into NaN."""
-    cases = {"a flat row": np.s_[0], "a constant column": np.s_[:, 0]}
-    for case, cells in cases.items():
-        X, _ = regression(1)
-        X[cells] = 200
+    flat, constant = regression(1)[0], regression(1)[0]
+    flat[0] = constant[:, 0] = 200
+    for case, X in (("a flat row", flat), ("a constant column", constant)):
         with given(case):
             try:
                 _transformed(plugin, X)

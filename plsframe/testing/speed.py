@@ -38,7 +38,7 @@ def time_against_builtin(kind: str, plugin: Any) -> list[Timing]:
     timings = []
     for q in (1, 3):
         X, Y = regression(q, 100, 400)
-        jobs = {
+        jobs: dict[str, list[Callable[[], object]]] = {
             "fit": [partial(model.fit, X, Y) for model in pair],
             "10-fold": [partial(cross_validate, model, X, Y, cv=10) for model in pair],
         }
