@@ -131,6 +131,13 @@ def test_many_unordered_predictors_show_those_of_highest_vip(random):
     assert ax.get_yticklabels()[0].get_text() == "x123"
 
 
+@pytest.mark.parametrize("other", ["reactor jacket temperature {} at the outlet", "pH {}"])
+def test_long_names_that_differ_in_the_middle_stay_apart(table, other):
+    names = [f"reactor jacket temperature {i} at the outlet" for i in range(4)] + [other.format(4)]
+    ax = draw(plots.vip, PLS(2).fit(table[0].set_axis(names, axis=1), table[1]))
+    assert len({label.get_text() for label in ax.get_yticklabels()}) == 5
+
+
 def test_a_line_follows_a_descending_axis_and_stops_at_its_gaps(meat):
     X, y = meat[0].iloc[:, np.r_[0:30, 60:100][::-1]], meat[1]["fat"]
     ax = draw(plots.coefficients, PLS(4, scale=False).fit(X, y))

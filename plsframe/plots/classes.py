@@ -10,7 +10,7 @@ from plsframe.errors import InputError
 from plsframe.evaluation import Evaluation
 from plsframe.model import Model
 from plsframe.plots import drawing
-from plsframe.plots.drawing import LIMIT, literal
+from plsframe.plots.drawing import LIMIT, literals
 from plsframe.plots.subjects import Rows, model_of
 from plsframe.protocols import Array
 
@@ -31,9 +31,7 @@ def confusion(model: Any, ax: Axes | None = None, *, evaluation: Evaluation | No
                 ax.text(
                     j, i, f"{count:,.0f}", ha="center", va="center", color=ink, size=max(size, 6)
                 )
-        ax.set_xticks(
-            range(len(counts)), [literal(n, max(44 // len(counts), 4)) for n in model.targets]
-        )
+        ax.set_xticks(range(len(counts)), literals(model.targets, max(44 // len(counts), 4)))
         ax.tick_params("x", labelrotation=90 * (len(counts) > 10))
     _name_rows(ax, model)
     ax.grid(False)
@@ -44,10 +42,10 @@ def roc(model: Any, ax: Axes | None = None, *, evaluation: Evaluation | None = N
     """The ROC curve of each class against the rest; with two classes, that of the second."""
     model, rows = _classified(model, evaluation)
     ax, (truth, values, weights) = drawing.axes(ax), rows.for_classes()
-    present = np.unique(truth)
+    present, names = np.unique(truth), drawing.entries(model.targets)
     for k in present[len(present) < 3 :]:
         false, true = _roc(values[:, k], truth == k, weights)
-        label = f"{drawing.entry(model.targets[k])} (AUC {np.trapezoid(true, false):.3f})"
+        label = f"{names[k]} (AUC {np.trapezoid(true, false):.3f})"
         named = len(present) <= len(drawing.PALETTE)
         ax.plot(false, true, color=drawing.colour(k), label=label if named else None)
     ax.plot([0, 1], [0, 1], label="Chance", **LIMIT)
@@ -72,12 +70,12 @@ def class_values(
 
 def by_class(ax: Axes, model: Model, x: Array, y: Array, truth: Array, named: bool = True) -> None:
     """A scatter with a colour and a mark for each class."""
+    names = drawing.entries(model.targets) if named and len(model.targets) <= 12 else None
     for k in np.unique(truth):
-        shown = named and len(model.targets) <= 12
         drawing.points(
             ax, x[truth == k], y[truth == k], len(x), color=drawing.colour(k),
             marker=drawing.MARKERS[k % len(drawing.MARKERS)],
-            label=drawing.entry(model.targets[k]) if shown else None,
+            label=names and names[k],
         )  # fmt: skip
 
 
@@ -90,7 +88,7 @@ def _classified(fitted: Any, evaluation: Evaluation | None) -> tuple[Model, Rows
 
 def _name_rows(ax: Axes, model: Model) -> None:
     if len(names := model.targets) <= NAMED_CLASSES:
-        ax.set_yticks(range(len(names)), [literal(name, 16) for name in names])
+        ax.set_yticks(range(len(names)), literals(names, 16))
     ax.set_ylim(len(names) - 0.5, -0.5)
 
 

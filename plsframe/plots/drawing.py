@@ -1,6 +1,6 @@
 """Colours, marks and labels that the plots share. Nothing here knows about PLS."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -37,6 +37,22 @@ def literal(name: str, most: int = 26) -> str:
         half = max(most * len(name) // width(name) // 2, 2)
         name = f"{name[:half]}…{name[1 - half :]}"
     return name.replace("$", r"\$")
+
+
+def literals(names: Sequence[str], most: int = 26) -> list[str]:
+    """Several names. If shortening makes two alike, what all share goes, or they are numbered."""
+    head = _shared(names)
+    tail = _shared([name[head:][::-1] for name in names])
+    cores = ["…" * bool(head) + name[head : len(name) - tail] + "…" * bool(tail) for name in names]
+    for candidates in (names, cores):
+        if len(set(short := [literal(name, most) for name in candidates])) == len(names):
+            return short
+    return [f"{i + 1}: {literal(name, most - 3)}" for i, name in enumerate(names)]
+
+
+def _shared(names: Sequence[str]) -> int:
+    """How many characters they all start with."""
+    return [*(len(set(column)) == 1 for column in zip(*names, strict=False)), False].index(False)
 
 
 def width(text: str) -> int:
@@ -82,7 +98,7 @@ def annotate(ax: Axes, places: Iterable[tuple[float, float, str, str]]) -> None:
     taken: list[tuple[Array, Array]] = []
     for x, y, name, color in places:
         text = literal(name, 18)
-        at, size = ax.transData.transform((x, y)) / per_point, np.array([5 * width(text), 10])
+        at, size = ax.transData.transform((x, y)) / per_point, np.array([5.2 * width(text), 10])
         for dx, dy in ((1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)):
             offset = np.array([dx * (4 if dy else 6), 8 * dy])
             low = at + offset - size * (dx < 0, 0.5)
@@ -113,6 +129,6 @@ def finish(ax: Axes, xlabel: str, ylabel: str) -> Axes:
     return ax
 
 
-def entry(name: str) -> str:
-    """A user's name for a legend, which would leave out one that starts with an underscore."""
-    return "\N{ZERO WIDTH SPACE}" * name.startswith("_") + literal(name, 20)
+def entries(names: Sequence[str]) -> list[str]:
+    """Names for a legend, which would leave out one that starts with an underscore."""
+    return ["\N{ZERO WIDTH SPACE}" * name.startswith("_") + name for name in literals(names, 20)]

@@ -33,8 +33,8 @@ def error_curve(model: Any, ax: Axes | None = None, *, response: Response | None
         if len(names) > len(drawing.PALETTE):
             ax.plot(relative, color=BLUE, linewidth=0.7, alpha=0.45)
         else:
-            for j, name in enumerate(names):
-                ax.plot(relative[:, j], color=drawing.colour(j), label=drawing.entry(name), **dots)
+            for j, name in enumerate(drawing.entries(names)):
+                ax.plot(relative[:, j], color=drawing.colour(j), label=name, **dots)
         ylabel = f"{'RMSECV' if cv else 'Training RMSE'}, relative to 0 components"
     ax.axvline(model.n_components, label=f"In use: {model.n_components}", **LIMIT)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))

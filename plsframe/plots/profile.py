@@ -82,7 +82,7 @@ class Profile:
         if self.axis is not None:
             ax.set_xlim(self.axis[0], self.axis[-1])
             return drawing.finish(ax, self.title, quantity)
-        ax.set_yticks(range(len(self.shown)), [drawing.literal(self.names[j]) for j in self.shown])
+        ax.set_yticks(range(len(self.shown)), drawing.literals([self.names[j] for j in self.shown]))
         ax.set_ylim(len(self.shown) - 0.4, -0.6)
         ax.tick_params("y", length=0, labelsize="small" if len(self.shown) > 12 else None)
         ax.locator_params("x", nbins=5)

@@ -98,7 +98,8 @@ def correlation_loadings(
     ax.apply_aspect()
     named = zip(of_y[: drawing.LABELS], model.targets, strict=False)
     places = [(x, y, name, "#9a5b00") for (x, y), name in named]
-    drawing.annotate(ax, places + _leading(model, of_x, importance.vip(model.fit)))
+    outer = (of_x**2).sum(axis=1) > 0.5  # nearer the centre, names would only bury the points
+    drawing.annotate(ax, places + _leading(model, of_x, outer * importance.vip(model.fit)))
     return drawing.finish(ax, *(component_axis(model, view, a) for a in components))
 
 
@@ -119,5 +120,5 @@ def s_plot(model: Any, ax: Axes | None = None) -> Axes:
 def _leading(model: Model, places: Array, merit: Array) -> list[tuple[float, float, str, str]]:
     """Labels for the predictors: all if they are few, or else those of most merit."""
     names, order = model.columns, np.argsort(-merit)
-    shown = order if len(order) <= BARS else order[:5]
+    shown = order if len(order) <= BARS else order[merit[order] > 0][:5]
     return [(places[j, 0], places[j, 1], names[j], INK) for j in shown]

@@ -30,6 +30,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.edgecolor": "#aab2bb",
     "axes.labelcolor": "#20262c",
+    "axes.titley": 1,  # or matplotlib measures every tick to place a title that is not there
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.formatter.limits": (-4, 6),

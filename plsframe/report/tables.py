@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from plsframe import summary
+from plsframe.diagnostics.figures import ClassFigures
 from plsframe.evaluation import Evaluation
 from plsframe.limits import LEVEL
 from plsframe.model import Model
@@ -32,8 +33,11 @@ def components(model: Model) -> Html:
 
 
 def responses(model: Model) -> Html | None:
-    """For a regression of several."""
-    if model.names.classes is not None or len(model.targets) == 1:
+    """For a classifier, or a regression of several."""
+    if model.names.classes is not None:
+        figures = summary.cross_validated_classes(model)
+        return _classes(model, figures) if figures else None
+    if len(model.targets) == 1:
         return None
     cv, a = model.validation, model.n_components
     return _of_columns(
@@ -49,14 +53,28 @@ def responses(model: Model) -> Html | None:
     )
 
 
+def _classes(model: Model, figures: ClassFigures) -> Html:
+    right, sizes = figures.confusion.diagonal(), figures.confusion.sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        found, precision = right / sizes, right / figures.confusion.sum(axis=0)
+    columns = {
+        "Class": model.targets,
+        "Samples": sizes.round().astype(int),
+        "Found": right.round().astype(int),
+        "Found %": 100 * found,
+        "Right when predicted %": 100 * precision,
+    }
+    return _of_columns(columns)
+
+
 def suspects(model: Model) -> Html:
     rows = [(s.name, s.detail) for s in model.suspects]
     return table(["Suspect", "Why"], rows) or tag("p", "No sample is far enough out to be suspect.")
 
 
-def test_figures(model: Model, test: Evaluation) -> Html | None:
+def test_figures(model: Model, test: Evaluation) -> Html:
     if model.names.classes is not None:
-        return None
+        return _classes(model, test.class_figures)
     figures = test.figures
     columns = {
         "Response": model.targets,
