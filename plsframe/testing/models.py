@@ -27,7 +27,8 @@ def model(plugin: Plugin, n_components: int | None = 3, **parameters: Any) -> PL
     if plugin.kind == "selector":
         return PLS(selector=plugin, max_components=5, **parameters)
     role = "preprocess" if plugin.kind == "preprocessor" else plugin.kind
-    return PLS(n_components, **parameters | {role: plugin})
+    parameters[role] = plugin
+    return PLS(n_components, **parameters)
 
 
 def learning(plugin: Plugin) -> None:
