@@ -14,14 +14,14 @@ from plsframe.errors import InputError
 from plsframe.fit import Fit
 from plsframe.limits import LEVEL
 from plsframe.model import Model, Provenance
-from plsframe.protocols import Array
+from plsframe.protocols import Array, Evidence
 from plsframe.recipe import Job, Recipe, Training
 from plsframe.results import CrossValidation, Intervals, PermutationTest, Samples
 from plsframe.validation import uncertainty
 from plsframe.validation.crossval import Validation, validate
 from plsframe.validation.out_of_fold import OutOfFold
 from plsframe.validation.permutation import permute
-from plsframe.validation.selection import evidence, select
+from plsframe.validation.selection import evidence, explain, select
 from plsframe.validation.suspects import Screening, keep_some, too_many
 
 Progress = Callable[[float], None] | None
@@ -49,6 +49,7 @@ class Search:
 
     validation: Validation
     count: int
+    evidence: Evidence | None = None  # unless the count was fixed
 
     @classmethod
     def of(cls, training: Training, recipe: Recipe, job: Job) -> "Search":
@@ -61,7 +62,8 @@ class Search:
     def after(cls, validation: Validation, recipe: Recipe, job: Job, seed: int) -> "Search":
         if recipe.fixed is not None:
             return cls(validation, validation.path.size)
-        return cls(validation, select(job.selector, evidence(validation, seed)))
+        found = evidence(validation, seed)
+        return cls(validation, select(job.selector, found), found)
 
     def screen(self, training: Training) -> Screening:
         found = OutOfFold.of(self.validation, self.count)
@@ -73,6 +75,8 @@ def _validated(training: Training, recipe: Recipe, job: Job) -> Model:
     validation, screening = search.validation, search.screen(training)
     path, found = validation.path, screening.found
     model = assemble(training, recipe, job, path, search.count)
+    if search.evidence:
+        model.reason, model.selector_figures = explain(job.selector, search.evidence, search.count)
     model.validation = validation.result(path.size if recipe.fixed is None else validation.A)
     model.notes += model.validation.notes
     model.limits, model.jackknife = found.limits, found.jackknife
@@ -93,8 +97,6 @@ def _validated(training: Training, recipe: Recipe, job: Job) -> Model:
 def assemble(training: Training, recipe: Recipe, job: Job, path: Fit, count: int) -> Model:
     """The model of a fit to the job's data, with what must be said about its size."""
     notes, reason = list(job.notes), "It was asked for."
-    if recipe.fixed is None:
-        reason = f"Chosen by {job.selector.spec}. {job.selector.description}".strip()
     if path.out_of_digits:
         notes.append(
             f"The fit stops at {path.size} components: more would be lost in rounding, and "

@@ -113,6 +113,6 @@ def project_observed(E: Array, W: Array, P: Array) -> Array:
     T = np.zeros((len(E), len(W)))
     for a, (w, p) in enumerate(zip(W, P, strict=True)):
         length = seen @ w**2
-        np.divide(E @ w, length, out=T[:, a], where=length > 0)
+        np.divide(E @ w, length, out=T[:, a], where=length > 1e-24)  # else only rounding in w
         E -= seen * np.outer(T[:, a], p)
     return T

@@ -66,6 +66,7 @@ class Model:
     permutation: PermutationTest | None = None
     provenance: Provenance = field(default_factory=Provenance)
     class_figures: dict[str, Any] | None = None  # of all rows, where `samples` has only some
+    selector_figures: dict[str, Array] | None = None  # its own columns, for 0..A components
 
     @cached_property
     def fit(self) -> Fit:

@@ -24,7 +24,7 @@ class Step:
         return hasattr(self.plugin.instance, "fit")
 
     def __call__(self, X: Array) -> Array:
-        result = np.asarray(self._run(self.plugin.instance, X, **self.state), dtype=float)
+        result = self._run(lambda: np.asarray(self.plugin.instance(X, **self.state), dtype=float))
         if result.shape != X.shape:
             raise self.plugin.fault(f"returned shape {result.shape}, not {X.shape}")
         if not np.isfinite(result.sum()):
@@ -45,10 +45,10 @@ class Step:
             raise self.plugin.fault(f"must return a dict of arrays from {method}")
         return replace(self, state=self.state | {k: np.asarray(v) for k, v in state.items()})
 
-    def _run(self, function: Any, *arguments: Any, **state: Array) -> Any:
+    def _run(self, function: Any, *arguments: Any) -> Any:
         try:
             with np.errstate(all="ignore"):
-                return function(*arguments, **state)
+                return function(*arguments)
         except Exception as error:
             raise self.plugin.fault(error) from error
 

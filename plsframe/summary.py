@@ -62,6 +62,7 @@ def component_table(model: Model) -> tuple[list[str], list[list[float]]]:
         columns.append(("RMSEC", path.rmse[:, 0]))
     if cv:
         columns.append(("Q2", cv.q2.mean(axis=1)))
+    columns += (model.selector_figures or {}).items()
     for name, shares in (("Y explained %", path.y_explained), ("X explained %", path.x_explained)):
         columns.append((name, 100 * np.append(0, shares.cumsum())))
     rows = [[values[a].item() for _, values in columns] for a in range(path.size + 1)]
@@ -72,6 +73,8 @@ def format_cell(header: str, value: Any) -> str:
     """A table's figure, to the digits that matter."""
     if not isinstance(value, float):
         return str(value)
+    if value != value:
+        return ""
     if header.endswith("%"):
         return f"{value:.2f}"
     return f"{value:.4f}" if header.startswith(("Q2", "R2")) else f"{value:#.4g}".rstrip(".")

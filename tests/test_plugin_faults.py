@@ -23,6 +23,7 @@ FAULTS = {
     "NaN": lambda shape: np.full(shape, np.nan),
     "infinity": lambda shape: np.full(shape, np.inf),
     "shape": lambda shape: np.ones((*shape, 2)),
+    "text": lambda shape: "w",
 }
 
 
@@ -55,6 +56,16 @@ def test_the_error_names_the_plugin(kind, make, fault, random):
     model = PLS(**{"preprocess" if kind == "preprocessor" else kind: "faulty"})
     with pytest.raises(PLSFrameError, match=f"{kind} 'faulty'"):
         model.fit(random.normal(size=(20, 5)), random.normal(size=20))
+
+
+@pytest.mark.parametrize("fault", ["raises", "shape", "text"])
+def test_a_selectors_faulty_figures_name_it(fault, meat):
+    def selector(evidence):
+        return 1
+
+    selector.figures = lambda evidence: {"odd": FAULTS[fault](evidence.press.shape)}
+    with pytest.raises(PLSFrameError, match="selector 'selector'"):
+        PLS(selector=selector).fit(*meat)
 
 
 def test_the_command_line_names_it_and_writes_nothing(tmp_path):

@@ -81,4 +81,9 @@ def test_it_saves(meat, tmp_path):
     model = PLS(selector="simca:limit=0.05").fit(X, Y)
     model.save(tmp_path / "model.pls")
     assert load(tmp_path / "model.pls").summary() == model.summary()
-    assert "simca:limit=0.05" in model.summary()
+    _, evidence = evidence_of(PLS, X, Y)
+    figures, lines = Simca().figures(evidence), model.summary().splitlines()
+    assert "Q2 step  Q2 cum" in " ".join(lines)
+    (chosen,) = [line.split() for line in lines if line.endswith("<")]
+    assert chosen[5:7] == [f"{values[model.n_components_]:.4f}" for values in figures.values()]
+    assert f"simca:limit=0.05. Component {model.n_components_ + 1} has a Q2" in model.summary()

@@ -107,7 +107,7 @@ def test_a_cell_that_cannot_be_used_is_named(random, solver, value):
     X, Y = gappy(random, 1, share=0.1 * (solver == MISSING))
     X[20, 3] = value
     with pytest.raises(InputError, match=r"row 20 .* column 3"):
-        PLS(2, solver=solver).fit(X, Y)
+        PLS(2, solver=solver).fit(X, Y, sample_weight=np.arange(30) > 4)
 
 
 def test_wild_predictions_of_rows_without_their_main_predictor_are_flagged(random):
@@ -118,6 +118,11 @@ def test_wild_predictions_of_rows_without_their_main_predictor_are_flagged(rando
     wild = abs(model.predict(X) - y.mean()) > 3 * y.std()
     assert wild.any()
     assert model.diagnose(X).flagged[wild].all()
+
+
+def test_a_weight_that_is_only_rounding_gives_no_score(random):
+    X = np.linalg.qr(np.c_[np.ones(20), random.normal(size=(20, 2))]).Q[:, 1:]
+    assert_allclose(PLS(1, solver=MISSING).fit(X, 5 + X[:, 0]).predict([[np.nan, 1]]), [5])
 
 
 def test_a_missing_response_is_named(random):

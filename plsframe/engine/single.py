@@ -10,6 +10,7 @@ from plsframe.engine.dense import Dense
 from plsframe.engine.moments import Moments
 from plsframe.engine.operators import Gram, Rows
 from plsframe.engine.problem import Data, Method, OutOfRange, largest
+from plsframe.errors import BadRow
 from plsframe.fit import Fit
 from plsframe.protocols import Array
 
@@ -57,5 +58,8 @@ def _fit_in_stages(data: Data, method: Method, A: int) -> Fit:
     learnt, X = preprocessing.learn(method.steps, data.X.take(rows), weights)
     data = replace(data, X=Dense(X, data.X.eps), Y=data.Y[rows], weights=weights)
     method = replace(method, steps=())
-    fit = whole.fit_whole(X, data, method, A) if method.whole else fit_one(data, method, A)[0]
+    try:
+        fit = whole.fit_whole(X, data, method, A) if method.whole else fit_one(data, method, A)[0]
+    except BadRow as error:
+        raise BadRow(int(rows[error.row]), error.problem) from None
     return replace(fit, steps=learnt)

@@ -124,6 +124,7 @@ def _decode(value: Any, kind: Any, archive: zipfile.ZipFile, skipped: tuple[str,
         **{
             key: None if key in skipped else _decode(value[key], kinds[key], archive, skipped)
             for key in kinds
+            if key in value  # a field that is newer than the file takes its default
         }
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 from plsframe.engine.problem import Data
 from plsframe.errors import PLSFrameError
 from plsframe.fit import Fit
-from plsframe.protocols import Evidence
+from plsframe.protocols import Array, Evidence
 from plsframe.registry import Plugin
 from plsframe.validation.crossval import Validation
 
@@ -47,6 +47,25 @@ def select(selector: Plugin, evidence: Evidence) -> int:
     if not isinstance(count, Integral) or not 0 <= int(count) < len(evidence.press):
         raise selector.fault(f"returned {count!r}, not a count from 0 to {len(evidence.press) - 1}")
     return int(count)
+
+
+def explain(selector: Plugin, evidence: Evidence, count: int) -> tuple[str, dict[str, Array]]:
+    """The selector's reason for its count, and its own figures for 0..A components."""
+    rule = selector.instance
+    try:
+        reason = rule.reason(evidence, count) if hasattr(rule, "reason") else selector.description
+        given = rule.figures(evidence) if hasattr(rule, "figures") else {}
+        figures = {str(header): np.array(values, dtype=float) for header, values in given.items()}
+    except PLSFrameError:
+        raise
+    except Exception as error:
+        raise selector.fault(error) from error
+    for header, values in figures.items():
+        if values.shape != evidence.press.shape:
+            raise selector.fault(
+                f"gave '{header}' shape {values.shape}, not {evidence.press.shape}"
+            )
+    return f"Chosen by {selector.spec}. {reason}".strip(), figures
 
 
 def _stepwise_press(validation: Validation, fit: Fit) -> np.ndarray:
