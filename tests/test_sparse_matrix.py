@@ -29,6 +29,13 @@ def peak_of(function):
         tracemalloc.stop()
 
 
+@pytest.fixture(autouse=True)
+def small_bands(request, monkeypatch):
+    if "data" in request.fixturenames:
+        monkeypatch.setattr("plsframe.engine.sparse._BAND", 300)
+        monkeypatch.setattr("plsframe.engine.sparse._STRIP", 2000)
+
+
 @pytest.fixture
 def data(random):
     """With an empty row, and columns that are empty, constant, far from 0 and mostly stored."""
@@ -113,6 +120,14 @@ def test_any_pattern_cross_validates_as_dense(n, p, density, center, unit, seed)
     assert_near(found.predictions, expected.predictions)
 
 
+def test_a_zero_among_values_far_from_it(data):
+    X, Y = data
+    X[0, -1] = X[149, -2] = 0
+    found, expected = (cross_validate(PLS(4), each, Y, cv=5) for each in (sparse.csr_array(X), X))
+    assert_near(found.predictions[:, 1:], expected.predictions[:, 1:])
+    assert_near(found.predictions[:, 0], expected.predictions[:, 0])
+
+
 @pytest.mark.parametrize("zeros", [1, 100])
 def test_zeros_in_rows_without_weight_cost_no_digits(data, zeros):
     X, Y = data
@@ -170,12 +185,14 @@ def test_sparse_x_is_never_dense(random):
     assert peak < 8 * 5000 * 8000 / 8
 
 
-@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int16])
-def test_mapped_and_narrow_x_is_not_copied(random, tmp_path, dtype):
+@pytest.mark.parametrize(
+    "dtype, beside", [(np.float64, 0), (np.float32, 0), (np.int16, 0), (np.float64, 2)]
+)
+def test_mapped_and_narrow_x_is_not_copied(random, tmp_path, dtype, beside):
     X = random.integers(-99, 99, (20_000, 300)).astype(dtype)
     y = X @ random.normal(size=300) + 100 * random.normal(size=20_000)
-    np.save(tmp_path / "X.npy", X)
-    mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
+    np.save(tmp_path / "X.npy", np.hstack([X[:, :beside], X]))
+    mapped = np.load(tmp_path / "X.npy", mmap_mode="r")[:, beside:]
     assert peak_of(lambda: PLS(3).fit(mapped, y).predict(mapped)) < 8 * X.size / 4
     assert peak_of(lambda: PLS(3, cv=3).fit(mapped, y).diagnose(mapped)) < 8 * X.size / 2
     assert_near(PLS(3).fit(mapped, y).coef_, PLSRegression(3).fit(X.astype(float), y).coef_)

@@ -16,6 +16,7 @@ from sklearn.cross_decomposition import PLSRegression
 from plsframe import load
 from plsframe.cli import main, streaming
 from plsframe.files import arrays, delimited
+from plsframe.files.spill import Spill
 from plsframe.limits import Spread
 from plsframe.validation import out_of_fold, suspects
 
@@ -181,16 +182,27 @@ def test_a_full_disk_is_refused(frame, monkeypatch):
     assert "Set TMPDIR" in run("fit", "t.csv", "-y", "y").stderr
 
 
+def test_parquet_is_read_in_place_where_the_disk_is_short(frame, monkeypatch, tmp_path):
+    monkeypatch.setattr(Spill, "room", lambda _: 10_000)
+    (tmp_path / "folder").mkdir()
+    frame.iloc[250:450:2, 3] = np.nan
+    (
+        frame[:250].to_parquet("folder/1.parquet"),
+        frame.iloc[250:, ::-1].to_parquet("folder/2.parquet"),
+    )
+    assert_streams_as_in_memory("folder", "-y", "y", "--missing", "drop")
+
+
 def test_a_file_that_changes_between_passes_is_refused(frame, monkeypatch):
-    frame.to_parquet("t.parquet")
+    np.save("t.npy", frame.to_numpy())
     block = streaming._block
 
     def change_then_read(fetch):
-        frame[:500].to_parquet("t.parquet")
+        np.save("t.npy", frame[:500].to_numpy())
         return block(fetch)
 
     monkeypatch.setattr(streaming, "_block", change_then_read)
-    assert "has changed" in run("fit", "t.parquet", "-y", "y").stderr
+    assert "has changed" in run("fit", "t.npy", "-y", "9").stderr
 
 
 def test_a_bad_budget_is_refused():

@@ -1,6 +1,7 @@
 """A file as chunked X, read batch by batch here or by the workers of a Dask cluster.
 
-Parquet and .npy are read in place on every pass. Text is parsed once, into a temporary file.
+Text is parsed once, into a temporary file. So is Parquet, where that leaves half the disk free
+and no cluster shares the work. Otherwise it is read in place on every pass, as .npy always is.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -61,14 +62,18 @@ def stream(
         return map(Part.of, hashing(batches, digest) if digest else batches)
 
     p = len(plan.columns)
-    if divided := divide(head, transpose):
+    size, divided = 8 * p * len(head) / (head.progress or 1), divide(head, transpose)
+    if divided and head.format == "Parquet" and not client:
+        size = 8 * p * sum(piece.height for piece in divided[1])
+        divided = None if 2 * size < spill.room() else divided
+    if divided:
         reader, pieces = InPlace(plan, divided[0]), divided[1]
         here = parts(map(reader.take, _watched("Reading", pieces)))
         survey = Survey.of(_on_cluster(client, reader, pieces) if client else here, plan, spill)
         sizes = zip(pieces, survey.heights, strict=True)
         fetches = [partial(reader.predictors, piece, kept) for piece, kept in sizes]
     else:
-        spill.require(8 * p * len(head) / (head.progress or 1))
+        spill.require(size)
         batches = map(spilled, map(plan.take, chain([head], rest)))
         survey = Survey.of(parts(batches), plan, spill)
 

@@ -12,8 +12,6 @@ from plsframe.protocols import Array
 Result = TypeVar("Result")
 BadCell = tuple[int, int, float]  # its row, column and value
 
-READY = "dfbBhHiIlLqQ?"  # the dtypes that kernels read as they lie
-
 
 class Matrix(ABC):
     """An n x p matrix that is read, never changed. Below, D is X - shift; None is no shift."""

@@ -1,29 +1,55 @@
 """X as a SciPy sparse matrix, centred and scaled without being made dense.
 
-Columns that are mostly stored are stored in full, and only those are shifted cell by cell. In any
-other column the mean is less than the spread, so it can be taken out of the products afterwards
-with no loss of digits.
+Columns that are nearly all stored are stored in full, and only those are shifted cell by cell. In
+any other the mean is within ten spreads of 0, so it can be taken out of the products afterwards.
+
+The products are SciPy's, on a band of rows at a time: fused kernels were no faster.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
-from plsframe.compiling import jit
 from plsframe.engine import passes, threads
 from plsframe.engine.batches import Batches
 from plsframe.engine.dense import Dense, total
-from plsframe.engine.matrix import READY, BadCell, Matrix, Multiplier, every, precision
+from plsframe.engine.matrix import BadCell, Matrix, Multiplier, every, precision
 from plsframe.errors import InputError
 from plsframe.fit import Fit
 from plsframe.protocols import Array
 
+_FULL = 0.99  # the share of stored cells from which a column is filled
+_BAND = 500_000  # stored cells that are converted to float64 at a time
 _STRIP = 1_000_000  # elements that are made dense at a time, for what needs whole rows
 
-Cells = tuple[Array, Array, Array]  # CSR's row pointers, columns and values
+
+class Band:
+    """Rows lo..hi of a CSR matrix in float64, with a shift taken from the stored cells."""
+
+    def __init__(self, X: Any, lo: int, hi: int, shift: Array | None) -> None:
+        cells = slice(X.indptr[lo], X.indptr[hi])
+        self.rows, self.shape = slice(lo, hi), (hi - lo, X.shape[1])
+        self.pointers, self.columns = X.indptr[lo : hi + 1] - cells.start, X.indices[cells]
+        self.values = X.data[cells].astype(float, copy=False)
+        if shift is not None:
+            self.values = self.values - shift[self.columns]
+
+    def times(self, VT: Array, power: int = 1) -> Array:
+        """A**power @ VT."""
+        return self._wrapped(csr_array(self.shape), power) @ VT
+
+    def cross(self, VT: Array, power: int = 1) -> Array:
+        """(A**power).T @ VT."""
+        return self._wrapped(csc_array(self.shape[::-1]), power) @ VT
+
+    def _wrapped(self, A: Any, power: int) -> Any:
+        """SciPy's constructors would copy these slices."""
+        A.indptr, A.indices = self.pointers, self.columns
+        A.data = self.values if power == 1 else self.values**power
+        return A
 
 
 class Sparse(Matrix):
@@ -34,16 +60,16 @@ class Sparse(Matrix):
     def __init__(self, X: Any, eps: float | None = None) -> None:
         if X.dtype.kind not in "biuf":
             raise InputError(f"X holds {X.dtype}, not real numbers")
-        X = csr_array(X, dtype=None if X.dtype.char in READY else float)
+        X = csr_array(X)
         if not X.has_canonical_format:
             X = X.copy()
             X.sum_duplicates()
-        counts = _count(X.indices, X.shape[1])
-        self.full = 2 * counts > X.shape[0]
-        if gaps := int((X.shape[0] - counts[self.full]).sum()):
-            X = _filled(X, np.flatnonzero(self.full), gaps)
-        self.X, self.cells = X, (X.indptr, X.indices, X.data)
-        self.shape, self.eps = X.shape, eps or precision(X.dtype)
+        (n, p), counts = X.shape, np.zeros(X.shape[1], dtype=np.intp)
+        np.add.at(counts, X.indices, 1)
+        self.full = counts > _FULL * n
+        gappy = np.flatnonzero(self.full & (counts < n))
+        self.X = _filled(X, gappy) if len(gappy) else X
+        self.shape, self.eps = (n, p), eps or precision(X.dtype)
 
     @property
     def stored(self) -> int:
@@ -53,41 +79,47 @@ class Sparse(Matrix):
         n = self.shape[0]
         return passes.median_of_three(self.take(np.array([0, n // 2, n - 1]))) * self.full
 
+    @np.errstate(all="ignore")  # the caller finds NaN and overflow in the sums
     def sums(self, V: Array, shift: Array) -> tuple[Array, Array]:
         (B, m, n), (inner, outer) = V.shape, self._split(shift)
-        weights, squared = V[:, 0], self._cross(V[:, 0], inner, True)
         products = self.cross(V.reshape(B * m, n), shift).reshape(B, m, -1)
-        with np.errstate(all="ignore"):  # the caller finds NaN and overflow in the sums
-            squared -= outer * (2 * products[:, 0] + outer * weights.sum(axis=1)[:, None])
-        return products, squared
+        squares = self._sum(self.X, inner, lambda A: A.cross(V[:, 0, A.rows].T, 2)).T.copy()
+        squares -= outer * (2 * products[:, 0] + outer * V[:, 0].sum(axis=1)[:, None])
+        return products, squares
 
     def multiplier(self, shift: Array | None, weights: Array, T: Array) -> Multiplier:
-        (n, p), (inner, outer) = self.shape, self._split(shift)
+        p, (inner, outer) = self.shape[1], self._split(shift)
 
-        def alone(V: Array, a: int) -> Array:
-            v, constant = V[0], V[0, p] - V[0, :p] @ outer
-            product = partial(_product, *self.cells, inner, v, constant, weights[0], T[0, a])
-            u = total(threads.over_rows(product, n, self._width))
-            u[:p] -= outer * u[p]
-            return u[None]
+        def multiply(V: Array, a: int) -> Array:
+            VT, constant = V[:, :p].T.copy(), V[:, p] - V[:, :p] @ outer
 
-        def lockstep(V: Array, a: int) -> Array:
-            T[:, a] = t = self.times(V[:, :p], inner + outer) + V[:, p:]
-            t *= weights
-            return np.column_stack([self.cross(t, shift), t.sum(axis=1)])
+            def of_band(A: Band) -> Array:
+                t = A.times(VT) + constant
+                T[:, a, A.rows] = t.T
+                return A.cross(t * weights[:, A.rows].T)
 
-        return alone if len(weights) == 1 else lockstep
+            U = np.empty_like(V)
+            U[:, :p], U[:, p] = self._sum(self.X, inner, of_band).T, np.vecdot(T[:, a], weights)
+            U[:, :p] -= U[:, p:] * outer
+            return U
 
+        return multiply
+
+    @np.errstate(all="ignore")
     def cross(self, V: Array, shift: Array | None) -> Array:
         inner, outer = self._split(shift)
-        with np.errstate(all="ignore"):
-            return self._cross(V, inner, False) - V.sum(axis=1)[:, None] * outer
+        products = self._sum(self.X, inner, lambda A: A.cross(V[:, A.rows].T)).T.copy()
+        return products - V.sum(axis=1)[:, None] * outer
 
     def times(self, V: Array, shift: Array, rows: Array | None = None) -> Array:
-        rows = every(self) if rows is None else rows
-        (inner, outer), out = self._split(shift), np.empty((len(V), len(rows)))
-        product = partial(_times, *self.cells, inner, V.T.copy(), -(V @ outer), rows, out)
-        threads.over_rows(product, len(rows), self._width)
+        (inner, outer), X = self._split(shift), self.X if rows is None else self.X[rows]
+        VT, constant, out = V.T.copy(), V @ outer, np.empty((len(V), X.shape[0]))
+
+        def fill(A: Band) -> Array:
+            out[:, A.rows] = (A.times(VT) - constant).T
+            return np.zeros(())
+
+        self._sum(X, inner, fill)
         return out
 
     def distances(self, fit: Fit, rows: Array) -> tuple[Array, Array]:
@@ -95,9 +127,15 @@ class Sparse(Matrix):
         if fit.steps or fit.accepts_missing:
             return self._in_full(fit, rows)
         gain, (inner, outer) = 1 / fit.x_scale, self._split(fit.x_mean)
-        T, Pe = np.split(self.times(np.vstack([fit.R, fit.P]) * gain, fit.x_mean, rows).T, 2, 1)
-        empty = ((outer * gain) ** 2).sum()  # e'e of a row with nothing stored
-        ee = _lengths(*self.cells, inner, outer * gain, gain, rows) + empty
+        bare = outer * gain  # -e of a row with nothing stored
+        basis, parts = np.vstack([fit.R, fit.P, bare]).T.copy(), []
+        for band in np.array_split(rows, min(len(rows), len(rows) * self._width // _BAND + 1)):
+            A = Band(self.X[band], 0, len(band), inner)
+            A.values = A.values * gain[A.columns]
+            parts.append(np.column_stack([A.times(basis), A.times(np.ones(len(gain)), 2)]))
+        products, empty = np.concatenate(parts), bare @ bare
+        T, Pe = np.split(products[:, :-2] - bare @ basis[:, :-1], 2, axis=1)
+        ee = products[:, -1] - 2 * products[:, -2] + empty
         q = ee + np.vecdot(T @ (fit.P @ fit.P.T) - 2 * Pe, T)
         if (lost := q < 1e-5 * (ee + empty)).any():
             T[lost], q[lost] = self._in_full(fit, rows[lost])
@@ -124,29 +162,42 @@ class Sparse(Matrix):
         return self.strips().transformed(function)
 
     def scaled(self, factors: Array) -> "Sparse":
-        pointers, columns, values = self.cells
-        X = csr_array((values * factors[columns], columns, pointers), self.shape)
-        return Sparse(X, self.eps)
+        X = self.X
+        scaled = csr_array((X.data * factors[X.indices], X.indices, X.indptr), X.shape)
+        return Sparse(scaled, self.eps)
 
     def magnitudes(self) -> tuple[Array, BadCell | None]:
-        pointers, columns, values = self.cells
-        sizes, k = _largest(columns, values, self.shape[1])
-        row = int(np.searchsorted(pointers, k, side="right")) - 1
-        return sizes, None if k < 0 else (row, int(columns[k]), values[k])
+        sizes = np.zeros(self.shape[1])
+        for A in self._bands(self.X, None, 0, self.shape[0]):
+            if not (finite := np.isfinite(A.values)).all():
+                k = finite.argmin()
+                row = A.rows.start + int(A.pointers.searchsorted(k, side="right")) - 1
+                return sizes, (row, int(A.columns[k]), A.values[k])
+            np.maximum.at(sizes, A.columns, abs(A.values))
+        return sizes, None
 
     @property
     def _width(self) -> int:
         return self.stored // self.shape[0] + 1
 
-    def _split(self, shift: Array | None) -> tuple[Array, Array]:
+    def _split(self, shift: Array | None) -> tuple[Array | None, Array]:
         """The part of a shift that is taken from each cell, and the part taken from products."""
-        shift = np.zeros(self.shape[1]) if shift is None else shift
-        return np.where(self.full, shift, 0.0), np.where(self.full, 0.0, shift)
+        if shift is None:
+            return None, np.zeros(self.shape[1])
+        inner = np.where(self.full, shift, 0.0)
+        return inner if inner.any() else None, np.where(self.full, 0.0, shift)
 
-    def _cross(self, V: Array, inner: Array, square: bool) -> Array:
-        product = partial(_cross, *self.cells, inner, np.ascontiguousarray(V), square)
-        with np.errstate(all="ignore"):
-            return total(threads.over_rows(product, self.shape[0], self._width)).T.copy()
+    def _bands(self, X: Any, shift: Array | None, lo: int, hi: int) -> Iterator[Band]:
+        """Each is long enough to repay adding up a product of p columns."""
+        height = max(_BAND, 16 * X.shape[1]) // self._width + 1
+        return (Band(X, top, min(top + height, hi), shift) for top in range(lo, hi, height))
+
+    def _sum(self, X: Any, shift: Array | None, function: Callable[[Band], Array]) -> Array:
+        @np.errstate(all="ignore")
+        def of_rows(lo: int, hi: int) -> Array:
+            return total(map(function, self._bands(X, shift, lo, hi)))
+
+        return total(threads.over_rows(of_rows, X.shape[0], self._width))
 
     def _strips(self, rows: Array) -> list[Array]:
         height = max(_STRIP // self.shape[1], 1)
@@ -157,128 +208,16 @@ class Sparse(Matrix):
         return np.concatenate(T), np.concatenate(q)
 
 
-def _filled(X: Any, wanted: Array, gaps: int) -> Any:
+def _filled(X: Any, wanted: Array) -> Any:
     """X with explicit zeros wherever the `wanted` columns lack a cell."""
-    index = np.int32 if max(X.nnz + gaps, X.shape[1]) < 2**31 else np.int64
-    pointers, columns = np.zeros(X.shape[0] + 1, index), np.empty(X.nnz + gaps, index)
-    values = np.zeros(len(columns), X.dtype)
-    _fill(X.indptr, X.indices, X.data, np.append(wanted, X.shape[1]), (pointers, columns, values))
-    return csr_array((values, columns, pointers), X.shape)
-
-
-@jit
-def _fill(pointers: Array, columns: Array, values: Array, wanted: Array, out: Cells) -> None:
-    """Merge each row's columns with the `wanted`, which end in the width."""
-    at = 0
-    for i in range(len(pointers) - 1):
-        k, w = pointers[i], 0
-        while k < pointers[i + 1] or w < len(wanted) - 1:
-            if k < pointers[i + 1] and columns[k] <= wanted[w]:
-                out[1][at], out[2][at] = columns[k], values[k]
-                k += 1
-            else:
-                out[1][at] = wanted[w]
-            w += out[1][at] == wanted[w]
-            at += 1
-        out[0][i + 1] = at
-
-
-@jit
-def _count(columns: Array, p: int) -> Array:
-    """As `bincount`, which would first copy the columns to 64 bits."""
-    counts = np.zeros(p, np.int64)
-    for j in columns:
-        counts[j] += 1
-    return counts
-
-
-@jit
-def _largest(columns: Array, values: Array, p: int) -> tuple[Array, int]:
-    """Each column's largest magnitude, and the first cell that is not finite, or -1."""
-    sizes = np.zeros(p)
-    for k in range(len(values)):
-        size = abs(values[k] * 1.0)
-        if not size < np.inf:
-            return sizes, k
-        sizes[columns[k]] = max(sizes[columns[k]], size)
-    return sizes, -1
-
-
-# Below, A is X with `shift` taken from its stored cells. Unsigned indices skip the test for
-# negative ones.
-
-
-@jit
-def _product(
-    pointers: Array, columns: Array, values: Array, shift: Array,
-    v: Array, constant: float, weights: Array, t: Array, lo: int, hi: int,
-) -> Array:  # fmt: skip
-    """Store t = A v + constant and give [A, 1]'(weights * t), while each row is in cache."""
-    u, row = np.zeros(len(v)), np.empty(len(v))
-    for i in range(lo, hi):
-        first, end, s = np.uint64(pointers[i]), np.uint64(pointers[i + 1]), constant
-        for k in range(first, end):
-            j = np.uint64(columns[k])
-            row[k - first] = x = values[k] - shift[j]
-            s += x * v[j]
-        t[i] = s
-        s *= weights[i]
-        u[-1] += s
-        for k in range(first, end):
-            u[np.uint64(columns[k])] += row[k - first] * s
-    return u
-
-
-@jit
-def _times(
-    pointers: Array, columns: Array, values: Array, shift: Array,
-    VT: Array, constant: Array, rows: Array, out: Array, lo: int, hi: int,
-) -> None:  # fmt: skip
-    """out = (A[rows] @ VT + constant).T."""
-    m = len(constant)
-    s = np.empty(m)
-    for i in range(lo, hi):
-        for b in range(m):
-            s[b] = constant[b]
-        for k in range(np.uint64(pointers[rows[i]]), np.uint64(pointers[rows[i] + 1])):
-            j = np.uint64(columns[k])
-            x = values[k] - shift[j]
-            for b in range(m):
-                s[b] += x * VT[j, b]
-        for b in range(m):
-            out[b, i] = s[b]
-
-
-@jit
-def _cross(
-    pointers: Array, columns: Array, values: Array, shift: Array,
-    V: Array, square: bool, lo: int, hi: int,
-) -> Array:  # fmt: skip
-    """(V @ A).T, or the same of A's squares."""
-    m = len(V)
-    out, s = np.zeros((len(shift), m)), np.empty(m)
-    for i in range(lo, hi):
-        for b in range(m):
-            s[b] = V[b, i]
-        for k in range(np.uint64(pointers[i]), np.uint64(pointers[i + 1])):
-            j = np.uint64(columns[k])
-            x = values[k] - shift[j]
-            x = x * x if square else x
-            for b in range(m):
-                out[j, b] += x * s[b]
-    return out
-
-
-@jit
-def _lengths(
-    pointers: Array, columns: Array, values: Array, shift: Array,
-    outer: Array, gain: Array, rows: Array,
-) -> Array:  # fmt: skip
-    """For each row a of A[rows], |a * gain - outer|^2 - |outer|^2."""
-    out = np.zeros(len(rows))
-    for i in range(len(rows)):
-        for k in range(pointers[rows[i]], pointers[rows[i] + 1]):
-            j = columns[k]
-            x = (values[k] - shift[j]) * gain[j]
-            out[i] += x * (x - 2 * outer[j])
-    return out
+    stored = X[:, wanted]
+    stored.data = np.ones(stored.nnz, dtype=bool)
+    rows, at = np.nonzero(~stored.toarray())
+    before = X.indptr[rows]  # at the head of each row, to be sorted into place
+    columns, values = np.insert(X.indices, before, wanted[at]), np.insert(X.data, before, 0)
+    pointers = X.indptr + rows.searchsorted(np.arange(len(X.indptr)))
+    if len(values) < 2**31:  # or SciPy would widen the columns to match
+        pointers = pointers.astype(columns.dtype)
+    filled = csr_array((values, columns, pointers), X.shape)
+    filled.sort_indices()
+    return filled

@@ -11,11 +11,14 @@ from sklearn.utils import check_array
 
 from plsframe.columns import align
 from plsframe.engine.dense import Dense
-from plsframe.engine.matrix import READY, Matrix
+from plsframe.engine.matrix import Matrix
+from plsframe.engine.strided import Strided
 from plsframe.errors import InputError
 from plsframe.model import Model
 from plsframe.protocols import Array
 from plsframe.recipe import Recipe
+
+_READY = "dfbBhHiIlLqQ?"  # the dtypes that kernels read as they lie
 
 
 @dataclass
@@ -41,7 +44,7 @@ def numbers(values: Any, what: str, ensure_2d: bool = True) -> Array:
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(float), np.nan)
     array = values.to_numpy() if hasattr(values, "to_numpy") else values
-    if isinstance(array, np.ndarray) and array.dtype.char in READY and array.dtype.isnative:
+    if isinstance(array, np.ndarray) and array.dtype.char in _READY and array.dtype.isnative:
         if array.size and (array.ndim == 2 or (array.ndim == 1 and not ensure_2d)):
             return np.asarray(array)
         values = np.asarray(array)
@@ -70,7 +73,8 @@ def is_dense(values: Any) -> bool:
 def matrix(X: Any) -> Matrix:
     """X in the storage that it came in."""
     if is_dense(X):
-        return Dense(numbers(X, "X"))
+        array = numbers(X, "X")
+        return Strided(array) if type(X) is np.memmap and not array.flags.forc else Dense(array)
     if X.ndim != 2 or not (width := X.shape[1]):
         raise InputError("X must have two dimensions, and at least one column")
     if not is_lazy(X):

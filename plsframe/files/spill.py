@@ -29,14 +29,16 @@ class Spill:
     def close(self) -> None:
         self.file.close()
 
+    def room(self) -> int:
+        """How many more bytes it may take."""
+        return max(shutil.disk_usage(tempfile.gettempdir()).free - _RESERVE, 0)
+
     def require(self, size: float) -> None:
-        """Refuse to go on unless there is room for this many more bytes."""
-        folder = tempfile.gettempdir()
-        if size + _RESERVE > (free := shutil.disk_usage(folder).free):
+        if size > (room := self.room()):
             raise InputError(
-                f"Streaming this data needs another {(size + _RESERVE) / 1e9:,.1f} GB of temporary "
-                f"space, and {folder} has {free / 1e9:,.1f}. Set TMPDIR to a folder with more, or "
-                "give the data as Parquet or .npy, which are read in place."
+                f"Streaming this data needs another {size / 1e6:,.1f} MB of temporary space, and "
+                f"{tempfile.gettempdir()} can spare {room / 1e6:,.1f}. Set TMPDIR to a folder "
+                "with more. Parquet and .npy need far less than text."
             )
 
     def put(self, array: Array) -> Fetch:
