@@ -8,7 +8,6 @@ from plsframe.calibration import assemble
 from plsframe.engine import costs, threads
 from plsframe.engine.moments import Moments
 from plsframe.engine.single import fit_moments
-from plsframe.errors import InputError
 from plsframe.model import Model
 from plsframe.protocols import Array
 from plsframe.recipe import Job, Recipe, Training
@@ -16,12 +15,21 @@ from plsframe.recipe import Job, Recipe, Training
 
 @dataclass
 class Seen:
-    """The rows so far, multiplied by the `unit` and under the `scale` that the first batch set."""
+    """The rows so far, under the `scale` that the first batch set."""
 
     moments: Moments
-    unit: Array
+    sizes: Array  # (p + q,) the largest magnitudes
+    unit: Array  # (p + q,) the powers of two that the columns were multiplied by
     scale: object
     eps: float
+
+    def in_units(self, unit: Array) -> Moments:
+        """The moments as they would be had the columns been multiplied by these, exactly."""
+        old = self.moments
+        if (unit == self.unit).all():
+            return old
+        change = np.insert(unit / self.unit, old.p, 1)
+        return Moments(old.p, old.shift * change, old.M * change * change[:, None])
 
 
 def update(seen: Seen | None, batch: Training, recipe: Recipe) -> tuple[Seen, Model]:
@@ -31,13 +39,11 @@ def update(seen: Seen | None, batch: Training, recipe: Recipe) -> tuple[Seen, Mo
         job = Job.of(batch, replace(recipe, scale=seen.scale) if seen else recipe)
         d = job.data.X.shape[1] + job.data.Y.shape[1]
         costs.require_memory(32 * d * d, f"the moments of {d} columns")
-        data = job.data.rescaled(job.method, seen.unit if seen else None)
+        sizes = np.maximum(job.data.sizes(), seen.sizes if seen else 0)
+        data = job.data.rescaled(job.method, sizes)
         assert data.unit is not None
-        moments = seen.moments.merge(Moments.of(data)) if seen else Moments.of(data)
-        if not np.isfinite(moments.M[0].diagonal()).all():
-            raise InputError("this batch's values are too much larger than the first's to be added")
+        moments = seen.in_units(data.unit).merge(Moments.of(data)) if seen else Moments.of(data)
         eps = max(data.X.eps, seen.eps if seen else 0)
         path = fit_moments(moments, job.method, recipe.most, eps, data.unit)
-        return Seen(moments, data.unit, job.scale, eps), assemble(
-            batch, recipe, job, path, path.size
-        )
+        model = assemble(batch, recipe, job, path, path.size)
+        return Seen(moments, sizes, data.unit, job.scale, eps), model

@@ -122,6 +122,7 @@ def test_frames_keep_their_names_and_predict_lazily(client, meat, tmp_path):
     predicted = model.predict(table[list(frame)[::-1]])
     assert reads(tmp_path) == 9 and model.model_.targets == ["fat"]
     assert_near(predicted.compute(), PLSRegression(15).fit(X, Y["fat"]).predict(X), 1e-6)
+    assert_near(model.score(table, table["fat"]), model.score(X, Y["fat"]))
     lower, _ = PLS().fit(X, Y).predict_interval(table)
     assert_near(lower.compute(), PLS().fit(X, Y).predict_interval(X)[0])
 

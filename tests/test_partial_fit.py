@@ -69,6 +69,15 @@ def test_row_by_row_with_a_constant_column():
     assert_allclose(model.coef_ * 1e170, [[2, 3, 0]])
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+@pytest.mark.parametrize("scale", [True, False])
+def test_extreme_values_after_a_first_batch_of_zeros(data, unit, scale):
+    X, y = data
+    X[:5] = 0
+    model = in_batches(PLS(3, scale=scale), X * unit, y, [5, 6, 40])
+    assert error(model.coef_ * unit, PLSRegression(3, scale=scale).fit(X, y).coef_) < 1e-9
+
+
 def test_meat_streams_to_15_components(meat):
     X, y = meat[0], meat[1]["fat"]
     model = in_batches(PLS(15), X, y, range(10, 172, 10))
@@ -102,8 +111,6 @@ def test_a_refused_batch_leaves_no_trace(data):
     model = PLS(3).partial_fit(X[:40], y[:40])
     with pytest.raises(InputError, match=r"row 0 .* NaN"):
         model.partial_fit(X[40:] * np.nan, y[40:])
-    with pytest.raises(InputError, match="too much larger"):
-        model.partial_fit(X[40:] * 1e200, y[40:])
     assert_array_equal(
         model.partial_fit(X[40:], y[40:]).coef_, in_batches(PLS(3), X, y, [40]).coef_
     )

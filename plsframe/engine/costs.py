@@ -37,7 +37,9 @@ def costs(X: Matrix, q: int, A: int, folds: Folds | None = None) -> dict[Route, 
     moments = 150_000 + n * d * (0.9 + 0.026 * d)
     scores = n * p * (0.7 + 0.07 * A)
     matrices = 2 * B + 3
-    room = _CHUNKED_MEMORY if X.chunked else max(2**23, n * p) if B == 1 else max(MEMORY, 2 * n * p)
+    room = max(2**23, n * p) if B == 1 else max(MEMORY, 2 * n * p)
+    if X.chunked:
+        room = min(max(MEMORY, n * p), _CHUNKED_MEMORY)
     # On chunked X moments always win, unless they are larger than X or too many to merge.
     if 8 * matrices * d * d <= room and not (X.chunked and (n < p or B > _CHUNKED_FOLDS)):
         merging = B * (60_000 + d * d * (6.0 + 0.2 * B) + 10.0 * B * d)

@@ -64,18 +64,17 @@ class Data:
     def frequencies(self) -> Array:
         return np.ones(self.X.shape[0]) if self.weights is None else self.weights
 
-    def rescaled(self, method: Method, unit: Array | None = None) -> "Data":
-        """Bring extreme values near 1, exactly, so that their squares stay in range.
+    def sizes(self) -> Array:
+        """The largest magnitude in each column, (p + q,). NaN or infinity is an error."""
+        of_x = largest(self.X, "X", self.columns)
+        return np.concatenate([of_x, largest(Dense(self.loaded().Y), "y", None)])
 
-        NaN or infinity is an error that names the cell.
-        """
-        data = self.loaded()
-        x_unit = _unit(largest(data.X, "X", self.columns), method.x_power)
-        y_unit = _unit(largest(Dense(data.Y), "y", None), method.y_power)
-        if unit is not None:
-            x_unit, y_unit = np.split(unit, [len(x_unit)])
-        X = data.X if (x_unit == 1).all() else data.X.scaled(x_unit)
-        return replace(data, X=X, Y=data.Y * y_unit, unit=np.concatenate([x_unit, y_unit]))
+    def rescaled(self, method: Method, sizes: Array | None = None) -> "Data":
+        """Bring extreme values near 1, exactly, so that their squares stay in range."""
+        of_x, of_y = np.split(self.sizes() if sizes is None else sizes, [self.X.shape[1]])
+        x_unit, y_unit = _unit(of_x, method.x_power), _unit(of_y, method.y_power)
+        X = self.X if (x_unit == 1).all() else self.X.scaled(x_unit)
+        return replace(self, X=X, Y=self.Y * y_unit, unit=np.concatenate([x_unit, y_unit]))
 
 
 class OutOfRange(Exception):

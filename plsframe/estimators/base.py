@@ -86,7 +86,7 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         T = self._model.scores(self._aligned(X))
         T = T @ view.mixing if T.shape[1] else T
         if y is not None:
-            T = np.asarray(T)
+            T, y = inputs.computed(T, y)
             return T, structure.y_scores(
                 view.fit, self._targets(y, len(T), self._model.names)[0], T
             )

@@ -97,9 +97,18 @@ def counted(X: Any, y: Any, recipe: Recipe, labels: bool) -> tuple[Any, Any]:
     recipe.require_blockwise(distributed.STORAGE)
     X = _lazy_numbers(X, "X")
     if labels or not is_lazy(y):
-        return distributed.counted(X)[0], y.compute() if is_lazy(y) else y
+        return distributed.counted(X)[0], computed(y)[0]
     X, values = distributed.counted(X, _lazy_numbers(y, "y"))
     return X, Lazy(values, column_names(y))
+
+
+def computed(*values: Any) -> tuple[Any, ...]:
+    """In memory, by one pass over whatever is lazy."""
+    if not any(map(is_lazy, values)):
+        return values
+    import dask
+
+    return dask.compute(*values)
 
 
 def _lazy_numbers(values: Any, what: str) -> Any:

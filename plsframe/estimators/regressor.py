@@ -56,6 +56,13 @@ class PLS(MultiOutputMixin, RegressorMixin, BasePLS):
         """Predictions, shaped as y was; with `n_components`, those of that many components."""
         return self._shaped(self._model.predict(self._aligned(X), n_components))
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R2, averaged over the responses."""
+        from sklearn.metrics import r2_score
+
+        predicted, y = inputs.computed(self.predict(X), y)
+        return r2_score(y, predicted, sample_weight=sample_weight)
+
     def predict_interval(self, X: Any, level: float = LEVEL) -> tuple[Array, Array]:
         """The lower and upper ends of each prediction's interval."""
         model, X = self._model, self._aligned(X)
