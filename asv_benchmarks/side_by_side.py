@@ -111,7 +111,7 @@ def main():
     if ratios:
         print(
             f"\nFits and cross-validations: geometric mean {np.exp(np.log(ratios).mean()):.1f}, "
-            f"lowest {min(ratios):.1f}, {sum(r >= 2 for r in ratios)} of {len(ratios)} at 2 or more."
+            f"lowest {min(ratios):.1f}, {sum(r >= 2 for r in ratios)} of {len(ratios)} reach 2."
         )
 
 
