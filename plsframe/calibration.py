@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numba
 import numpy as np
 
 from plsframe import __version__
@@ -25,6 +26,8 @@ from plsframe.validation.selection import evidence, explain, select
 from plsframe.validation.suspects import Screening, keep_some, too_many
 
 Progress = Callable[[float], None] | None
+
+_VERSIONS = {"plsframe": __version__, "numpy": np.__version__, "numba": numba.__version__}
 
 
 def calibrate(training: Training, recipe: Recipe) -> Model:
@@ -112,7 +115,7 @@ def assemble(training: Training, recipe: Recipe, job: Job, path: Fit, count: int
         notes.append(f"The choice lies at max_components ({count}): more might do better.")
     if job.steps:
         path = replace(path, steps=job.steps + path.steps)
-    provenance = Provenance({"plsframe": __version__} | job.versions())
+    provenance = Provenance(_VERSIONS | job.versions())
     options = recipe.options(job)
     return Model(path, count, reason, options, training.names, notes=notes, provenance=provenance)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from plsframe import preprocessing
 from plsframe.errors import BadRow, InputError, nonfinite
-from plsframe.fit import Fit, degrees_of_freedom
+from plsframe.fit import Fit
 from plsframe.limits import LEVEL, Limits
 from plsframe.protocols import Array
 from plsframe.results import (
@@ -143,7 +143,8 @@ class Model:
     def diagnose(self, distances: Array, level: float = LEVEL) -> Diagnosis:
         """Set rows' `distances` against the limits."""
         cutoffs, (t2, q) = self._limits().at(level), distances.T
-        leverage = 1 / self.fit.n + t2 / degrees_of_freedom(self.fit.n)
+        n = max(self.fit.n, self._limits().freedom + self.n_components + 1)  # weights may sum to 1
+        leverage = 1 / n + t2 / (n - 1)
         flagged = (t2 > cutoffs.t2_joint) | (q > cutoffs.q_joint)
         return Diagnosis(t2, q, leverage, cutoffs.t2, cutoffs.q, flagged)
 

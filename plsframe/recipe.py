@@ -194,5 +194,5 @@ def _automatic_scale(training: Training) -> tuple[Any, str]:
         rows = np.linspace(0, n - 1, min(n, 200, max(4_000_000 // p, 20))).astype(np.intp)
         names.spectrum = is_spectrum(names.columns, X.take(rows))
     if names.spectrum:
-        return False, "X is a spectrum, so the data are centred but not scaled."
-    return True, "X is not a spectrum, so every column is standardised."
+        return False, "The data are centred but not scaled, as suits a spectrum."
+    return True, "Every column is standardised, as X is not a spectrum."

@@ -8,7 +8,7 @@ import threading
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import EntryPoint, entry_points
 from types import SimpleNamespace
 from typing import Any
@@ -67,7 +67,7 @@ class Plugin:
     origin: str = ""
     version: str = ""
 
-    @property
+    @cached_property
     def spec(self) -> str:
         """The spelling that makes this plugin again."""
         options = ",".join(f"{key}={value}" for key, value in self.options.items())

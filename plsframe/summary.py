@@ -28,8 +28,9 @@ def counted(count: float, noun: str) -> str:
 
 
 def n_samples(model: Model) -> int:
-    """The rows that were fitted; with weights, their sum."""
-    return round(model.path.n)
+    """The rows that were fitted; with frequencies, their sum."""
+    weights = model.samples and model.samples.weights
+    return max(round(model.path.n), 0 if weights is None else int(np.count_nonzero(weights)))
 
 
 def method(model: Model) -> str:

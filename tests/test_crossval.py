@@ -154,9 +154,12 @@ def test_rows_without_weight_are_as_if_absent():
     close(weighted.predict_interval(X), absent.predict_interval(X))
 
 
-def test_weights_that_sum_to_one_choose_as_equal_weights_do():
+def test_weights_that_sum_to_one_act_as_equal_weights():
     X, Y = sample(40, 6, 1)
-    assert PLS().fit(X, Y, np.full(40, 1 / 40)).n_components_ == PLS().fit(X, Y).n_components_
+    weighted, plain = PLS().fit(X, Y, np.full(40, 1 / 40)), PLS().fit(X, Y)
+    assert weighted.n_components_ == plain.n_components_
+    close(weighted.predict_interval(X), plain.predict_interval(X), 1e-3)  # variances over n
+    assert "40 samples" in weighted.summary()
 
 
 @pytest.mark.parametrize(

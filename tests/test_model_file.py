@@ -23,8 +23,7 @@ FIXTURE = ROOT / "tests/data/format-1.pls"
 def assert_same(a, b):
     if is_dataclass(a):
         for field in fields(a):
-            if field.name != "versions":
-                assert_same(getattr(a, field.name), getattr(b, field.name))
+            assert_same(getattr(a, field.name), getattr(b, field.name))
     elif isinstance(a, list | tuple):
         for pair in zip(a, b, strict=True):
             assert_same(*pair)

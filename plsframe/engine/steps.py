@@ -24,10 +24,35 @@ FACTS = 9
 # What a fit can be, as bits.
 GOING, STALE, CAREFUL, UNSAFE, OUT_OF_RANGE, FAR, VERY_FAR = 1, 2, 4, 8, 16, 32, 64
 
+_SIGN = -(2**63)
 EPS = 2.0**-52
 TAU = 4 * EPS
 SHAKY = 1e-11  # rounding in X'X beyond which a fit reorthogonalises and refreshes early
 LARGEST = 1e30  # data outside 1 / LARGEST .. LARGEST is first rescaled by powers of two
+
+
+@inline
+def _dot(x: Array, y: Array) -> float:
+    total = 0.0
+    for j in range(len(x)):
+        total += x[j] * y[j]
+    return total
+
+
+@inline
+def _subtract(x: Array, factor: float, y: Array) -> None:
+    for j in range(len(x)):
+        x[j] -= factor * y[j]
+
+
+@inline
+def _peak(x: Array) -> float:
+    """The entry of largest magnitude. Floats of one sign sort as their bits, which vectorises."""
+    bits, high, low = x.view(np.int64), 0, 0
+    for j in range(len(x)):
+        high, low = max(high, bits[j]), max(low, bits[j] ^ _SIGN)
+    peak = np.int64(max(high, low)).view(np.float64)
+    return peak if high >= low else -peak
 
 
 @jit
@@ -134,7 +159,7 @@ def _describe(
         facts[SQUARES, b, at + j] = (squares if center else whole) * gain * gain
     least = smallest if power == 1 else largest if largest > 0 else 1.0
     odd = not finite or largest > LARGEST or least < 1 / LARGEST
-    return UNSAFE * (worst > 0) | OUT_OF_RANGE * odd | FAR * (far > 4) | VERY_FAR * (far > 256)
+    return UNSAFE * (worst > 0) | OUT_OF_RANGE * odd | FAR * (far > 32) | VERY_FAR * (far > 256)
 
 
 @inline
@@ -206,10 +231,10 @@ def direct(w: Array, a: int, facts: Array, basis: Array, status: Array, V: Array
         if status[b] & GOING:
             for j in range(p):
                 total += w[b, j] * 0.0
-                if abs(w[b, j]) > abs(peak) and gain[j] > 0:
-                    peak = w[b, j]
-        if total != 0.0:
-            return False
+                unit[j] = w[b, j] if gain[j] > 0 else 0.0
+            if total != 0.0:
+                return False
+            peak = _peak(unit)
         if peak == 0.0:
             status[b] &= ~GOING
             for j in range(p + 1):
@@ -217,38 +242,19 @@ def direct(w: Array, a: int, facts: Array, basis: Array, status: Array, V: Array
             continue
         factor = 1 / peak
         for j in range(p):
-            unit[j] = w[b, j] * factor if gain[j] > 0 else 0.0
+            unit[j] *= factor
             total += unit[j] * unit[j]
         factor = 1 / np.sqrt(total)
         for j in range(p):
-            unit[j] *= factor
-            r[j] = unit[j]
+            r[j] = unit[j] = unit[j] * factor
         for i in range(a):
-            overlap = 0.0
-            for j in range(p):
-                overlap += basis[2, b, i, j] * unit[j]
-            for j in range(p):
-                r[j] -= overlap * basis[1, b, i, j]
+            _subtract(r, _dot(basis[2, b, i], unit), basis[1, b, i])
         total = 0.0
         for j in range(p):
             v[j] = r[j] * gain[j]
             total += v[j] * facts[OFFSET, b, j]
         v[p] = -total
     return True
-
-
-@inline
-def _dot(x: Array, y: Array) -> float:
-    total = 0.0
-    for j in range(len(x)):
-        total += x[j] * y[j]
-    return total
-
-
-@inline
-def _subtract(x: Array, factor: float, y: Array) -> None:
-    for j in range(len(x)):
-        x[j] -= factor * y[j]
 
 
 @jit

@@ -6,8 +6,7 @@ The document mirrors `Model`'s fields, so changing those means a new FORMAT and 
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass, fields, is_dataclass, replace
-from importlib.metadata import version
+from dataclasses import dataclass, fields, is_dataclass
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -35,8 +34,6 @@ class _SavedStep:
 
 def write_model(model: Model, path: StrPath) -> None:
     """Save atomically. The same model always gives the same bytes."""
-    versions = model.provenance.versions | {name: version(name) for name in ("numpy", "numba")}
-    model = replace(model, provenance=replace(model.provenance, versions=versions))
     arrays: dict[str, Array] = {}
     document = {"format": "plsframe", "version": FORMAT, "model": _encode(model, "model", arrays)}
     with atomic(path) as file, zipfile.ZipFile(file, "w") as archive:

@@ -21,7 +21,7 @@ class MSC:
         m = reference - reference.mean()
         D = X - X[:, :1]  # so that a flat row has a slope of exactly zero
         D -= D.mean(axis=1, keepdims=True)
-        slope = D @ m / (m @ m)
+        slope = D @ m / (m @ m or 1)
         D *= 1 / np.where(slope == 0, 1, slope)[:, None]
         D += reference.mean()
         return D
