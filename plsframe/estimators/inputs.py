@@ -103,12 +103,8 @@ def counted(X: Any, y: Any, recipe: Recipe, labels: bool) -> tuple[Any, Any]:
 
 
 def computed(*values: Any) -> tuple[Any, ...]:
-    """In memory, by one pass over whatever is lazy."""
-    if not any(map(is_lazy, values)):
-        return values
-    import dask
-
-    return dask.compute(*values)
+    """Each in memory."""
+    return tuple(each.compute() if is_lazy(each) else each for each in values)
 
 
 def _lazy_numbers(values: Any, what: str) -> Any:
