@@ -15,7 +15,9 @@ from plsframe.files import Roles, read_table, select
 
 MEAT = Path(__file__).parents[1] / "examples" / "meat.csv"
 
-print("| Data | Components | Coverage | Q alarms | T2 alarms | Flagged |\n|---|--:|--:|--:|--:|--:|")
+print(
+    "| Data | Components | Coverage | Q alarms | T2 alarms | Flagged |\n|---|--:|--:|--:|--:|--:|"
+)
 for argument in [f"{MEAT}:fat", *sys.argv[1:]]:
     path, response = argument.rsplit(":", 1)
     data = select(read_table(path), Roles(response))

@@ -44,9 +44,9 @@ class Fit:
 
     def equation(self) -> tuple[Array, Array]:
         """Coefficients (q, p) and intercepts (q,), in the units of Y and the preprocessed X."""
-        coef = (self.C * self.y_scale).T @ self.R
+        coef = (self.C * self.y_scale).T.dot(self.R)
         coef /= self.x_scale
-        return coef, self.y_mean - coef @ self.x_mean
+        return coef, self.y_mean - coef.dot(self.x_mean)
 
     def standardise(self, X: Array) -> Array:
         """Preprocess, centre and scale rows, into a new array."""

@@ -75,9 +75,9 @@ class FoldFits:
             return members
         p, q, cores = self.data.X.shape[1], self.data.Y.shape[1], threads.available()
         count = -(-len(members) // costs.batch_size(rows, p, q, self.A))
-        batches = np.array_split(members, min(len(members), -(-count // cores) * cores))
         if count == 1:
             return fit(members)
+        batches = np.array_split(members, min(len(members), -(-count // cores) * cores))
         if self.data.X.chunked:
             return np.concatenate([fit(batch) for batch in batches])
         return np.concatenate(threads.spread(lambda i: fit(batches[i]), len(batches)))

@@ -26,7 +26,7 @@ def costs(X: Matrix, q: int, A: int, folds: Folds | None = None) -> dict[Route, 
     """The estimated cost of each route that is open to this job."""
     (n, p), B = X.shape, folds.size if folds else 1
     d = p + q + 1
-    a_pass = 0.2 if X.stored < 2_000_000 else 0.3
+    a_pass = 0.22 if X.stored < 4_000_000 else 0.45 + 20 / p
     if B == 1:
         rows = X.stored * (a_pass * (A + 2) + (q > 1) * (1.0 + 0.1 * q)) + 4.0 * n * q
     else:

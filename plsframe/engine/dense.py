@@ -13,6 +13,7 @@ from plsframe.protocols import Array
 
 _BLOCK = 60_000  # elements in a block of rows: it should stay in a core's own cache
 _SMALL = 150_000  # elements
+_FEW = 24  # fits in lockstep, beyond which BLAS is faster than the fused pass
 _EPS, _EPS32 = float(np.finfo(np.float64).eps), float(np.finfo(np.float32).eps)
 
 
@@ -42,7 +43,7 @@ class Dense(Matrix):
                 kernel(self.lines, lo, hi, V[0], shift, out)
                 return out
 
-            out = total(threads.over_rows(fused, n, p))
+            out = total(threads.over_rows(fused, *self.lines.shape))
         else:
             stacked = V.reshape(B * m, n)
 
@@ -60,33 +61,56 @@ class Dense(Matrix):
         n, p = self.shape
         if shift is not None and self.small:
             return Dense(self._block(0, n, shift)).multiplier(None, weights, T)
-        if len(weights) > 1:
+        if len(weights) > (_FEW if self.by_row and shift is None else 1):
             return self._lockstep(shift, weights, T)
         if shift is not None:
             return self._shifted(shift, weights, T)
+        if not self.by_row and n < 4 * p and n * p > 400_000:
+            return self._by_columns(weights, T)
+        return self._fused(weights, T)
+
+    def _fused(self, weights: Array, T: Array) -> Multiplier:
+        X, (n, p), B = self.lines, self.shape, len(weights)
         kernel = passes.product_by_row if self.by_row else passes.product_by_column
-        count = threads.shares(n, p)
-        X, parts = self.lines, [np.empty((1, p + 1)) for _ in range(count)]
-        U = parts[0]
+        kernel = kernel if B == 1 else passes.products_by_row
+        edges = threads.shares(n, p * B)
+        parts = [np.empty((B + (B > 1), p + 1)) for _ in edges]
+        U = parts[0][:B]
 
         def alone(V: Array, a: int) -> Array:
-            kernel(X, 0, n, V, weights, T, a, U)
+            kernel(X, 0, n, V, weights, T, a, parts[0])
             return U
 
         def shared(V: Array, a: int) -> Array:
-            def share(i: int) -> None:
-                kernel(X, n * i // count, n * (i + 1) // count, V, weights, T, a, parts[i])
+            threads.spread(lambda i: kernel(X, *edges[i], V, weights, T, a, parts[i]), len(edges))
+            total(parts)
+            return U
 
-            threads.spread(share, count)
-            return total(parts)
+        return alone if len(edges) == 1 else shared
 
-        return alone if count == 1 else shared
+    def _by_columns(self, weights: Array, T: Array) -> Multiplier:
+        """Short columns are better read whole, so threads share those and meet between passes."""
+        XT, (n, p) = self.lines, self.shape
+
+        def multiply(V: Array, a: int) -> Array:
+            def add(first: int, last: int) -> Array:
+                t = np.zeros(n)
+                passes.add_columns(XT, first, last, 0, n, V[0], t)
+                return t
+
+            T[0, a] = total(threads.over_rows(add, p, n)) + V[0, p]
+            t, u = T[0, a] * weights[0], np.zeros(p + 1)
+            threads.over_rows(lambda lo, hi: passes.dot_columns(XT, lo, hi, 0, n, t, u), p, n)
+            u[p] = t.sum()
+            return u[None]
+
+        return multiply
 
     def _shifted(self, shift: Array, weights: Array, T: Array) -> Multiplier:
         def multiply(V: Array, a: int) -> Array:
             def of_block(D: Array, rows: slice) -> Array:
                 t = np.empty((1, 1, len(D)))
-                U = Dense(D).multiplier(None, weights[:, rows], t)(V, 0)
+                U = Dense(D)._fused(weights[:, rows], t)(V, 0)
                 T[:, a, rows] = t[0]
                 return U
 

@@ -25,7 +25,7 @@ class Fits:
 
     def member(self, b: int) -> Fit:
         found, facts = self.found, self.facts[:, b]
-        a, p = np.count_nonzero(found.tt[b]), found.Z.shape[2]
+        a, p = len(found.tt[b].nonzero()[0]), found.Z.shape[2]
         side = found.y_side and YSide(*(part[b, :a] for part in vars(found.y_side).values()))
         return Fit(
             float(self.count[b]),
@@ -45,12 +45,16 @@ def run(operator: Operator, method: Method, A: int, unit: Array | None) -> tuple
 
     state = steps.standardise(
         operator.count, operator.x_sums, operator.y_sums, operator.cross,
-        method.center, method.x_power, method.y_power, facts, Z, ss, status,
+        method.center, method.x_power, method.y_power, operator.near, facts, Z, ss, status,
     )  # fmt: skip
     if state & steps.OUT_OF_RANGE and unit is None:
         raise OutOfRange
     found = Progress(Z, basis[0], basis[1], basis[2], C, tt, lambda: _y_gram(operator, facts))
-    multiply, eps, trust = operator.multiplier(facts, state, T), operator.eps, operator.trust
+    multiply, eps, trust = (
+        operator.multiplier(bool(state & steps.FAR), T),
+        operator.eps,
+        operator.trust,
+    )
     deflate, solve = _plugged_in(method, found, A > 0)
 
     S = deflate()

@@ -5,6 +5,7 @@ lose every digit at large offsets, and subtracting a fold would keep the roundin
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -63,6 +64,7 @@ class Moments:
         return Moments(self.p, shift, M)
 
 
+@np.errstate(all="ignore")  # the caller finds NaN and overflow in the sums
 def _recentre(M: Array, shifts: Array, sums: Array, one: int) -> Array:
     """M adds up parts about their own shifts. Move it to their common mean, and give that."""
     counts = sums[:, one, None]
@@ -90,8 +92,8 @@ def augmented(X: Matrix, Y: Array, rows: Array, shift: Array) -> Array:
 
 def group_rows(part: Array, parts: int) -> list[Array]:
     """The rows of each of parts 0, 1, ..., in order."""
-    order = np.argsort(part, kind="stable")
-    return np.split(order, np.cumsum(np.bincount(part, minlength=parts)))[:parts]
+    order, ends = part.argsort(kind="stable"), np.bincount(part, minlength=parts)[:parts].cumsum()
+    return [order[lo:hi] for lo, hi in pairwise([0, *ends.tolist()])]
 
 
 def _of_block(

@@ -24,10 +24,11 @@ class Operator(ABC):
     cross: Array  # (B, q, p)
     rows: int = 0  # how many rows it gives scores for
     eps: float
+    near: float = 0.0  # see `steps.standardise`; 0 where the shift cannot be dropped
     trust: float = 0.0  # see `steps.absorb`
 
     @abstractmethod
-    def multiplier(self, facts: Array, status: int, T: Array) -> Multiplier:
+    def multiplier(self, shifted: bool, T: Array) -> Multiplier:
         """The function from v and a to [X, 1]'[X, 1] v. It stores scores in T (B, A, rows)."""
 
     @abstractmethod
@@ -46,15 +47,13 @@ class Rows(Operator):
         """weights is (B, n), and Y is (B, n, q) or, for all alike, (1, n, q)."""
         self.X, self.Y, self.weights = data.X, Y, weights
         self.rows, self.eps = weights.shape[1], data.X.eps
+        self.near = 32.0 if data.X.small else 256.0
         self.shift: Array | None = data.X.origin()
         V, self.count, self.y_sums = steps.weigh(Y, weights)
         self.x_sums, self.cross = steps.arrange(self.shift, *data.X.sums(V, self.shift))
 
-    def multiplier(self, facts: Array, status: int, T: Array) -> Multiplier:
-        # Near the origin a shift gains no digits, and X can be read where it lies.
-        if not status & (steps.FAR if self.X.small else steps.VERY_FAR):
-            self.shift = None
-            facts[steps.OFFSET, :, : self.X.shape[1]] = facts[steps.CENTRE, :, : self.X.shape[1]]
+    def multiplier(self, shifted: bool, T: Array) -> Multiplier:
+        self.shift = self.shift if shifted else None
         return self.X.multiplier(self.shift, self.weights, T)
 
     def y_gram(self) -> Array:
@@ -83,7 +82,7 @@ class Gram(Operator):
         self.x_sums, self.y_sums = sums[:, :, : self.p].copy(), sums[:, :, self.p + 1 :].copy()
         self.cross = cross.copy()
 
-    def multiplier(self, facts: Array, status: int, T: Array) -> Multiplier:
+    def multiplier(self, shifted: bool, T: Array) -> Multiplier:
         G = self.M[:, : self.p + 1, : self.p + 1]
         U = np.empty(G.shape[:2])
 
@@ -120,7 +119,7 @@ class Downdate(Gram):
         y = slice(self.p + 1, None)
         return self.M[y, columns] - self.weighted[:, :, y].mT @ self.D[:, :, columns]
 
-    def multiplier(self, facts: Array, status: int, T: Array) -> Multiplier:
+    def multiplier(self, shifted: bool, T: Array) -> Multiplier:
         G = self.M[: self.p + 1, : self.p + 1]
 
         def multiply(V: Array, a: int) -> Array:

@@ -22,7 +22,7 @@ FRESH_SS = 8  # Y only: the residual sum of squares then
 FACTS = 9
 
 # What a fit can be, as bits.
-GOING, STALE, CAREFUL, UNSAFE, OUT_OF_RANGE, FAR, VERY_FAR = 1, 2, 4, 8, 16, 32, 64
+GOING, STALE, CAREFUL, UNSAFE, OUT_OF_RANGE, FAR = 1, 2, 4, 8, 16, 32
 
 _SIGN = -(2**63)
 EPS = 2.0**-52
@@ -127,39 +127,39 @@ def weigh_residual(F: Array, Y: Array, weights: Array, facts: Array) -> tuple[Ar
 
 @inline
 def _describe(
-    facts: Array, b: int, at: int, n: float, sums: Array, center: bool, power: float
+    facts: Array, b: int, at: int, n: float, sums: Array, center: bool, power: float, near: float
 ) -> int:
     """Fill in one block's facts from its sums (4, B, width): see `Operator`."""
-    largest, smallest, worst, far = 0.0, LARGEST, 0.0, 0.0
     freedom = n - 1 if n > 1.000001 else n
-    finite = True
+    unsafe = far = large = small = usual = 0  # counts of columns, since those vectorise
     for j in range(sums.shape[2]):
         shift, total, raw, summed = sums[0, b, j], sums[1, b, j], sums[2, b, j], sums[3, b, j]
         drift = total / n
         mean, squares = shift + drift, raw - total * drift
-        finite &= raw < np.inf
-        worst = max(worst, summed - 1e4 * squares)
+        unsafe += summed > 1e4 * squares
         constant = squares <= 2 * TAU * raw
         squares = 0.0 if constant else squares
         spread = np.sqrt(squares / freedom)
-        size = max(abs(mean), spread, abs(drift))
-        largest, smallest = max(largest, size), min(smallest, size if size > 0 else LARGEST)
+        size = abs(mean) + abs(drift) + spread
+        large += not (size <= LARGEST) & (raw < np.inf)
+        small += (size > 0) & (size < 1 / LARGEST)
+        usual += size >= 1 / LARGEST
+        far += (abs(shift) > near * spread) & (not constant)
         if constant:  # through the origin, it is the intercept
-            spread = 1.0 if center or mean == 0 else abs(mean)
+            spread = 1.0 if center | (mean == 0) else abs(mean)
         scale = spread if power == 1 else np.sqrt(spread) if power > 0 else 1.0
-        gain = 0.0 if constant and center else 1 / scale
+        gain = 0.0 if constant & center else 1 / scale
         whole = squares + n * mean * mean
-        far = max(far, 0.0 if constant else abs(shift) / spread)
-        facts[CENTRE, b, at + j] = mean if center else 0.0
-        facts[SCALE, b, at + j] = scale
-        facts[GAIN, b, at + j] = gain
-        facts[OFFSET, b, at + j] = drift if center else -shift
-        facts[NORM, b, at + j] = np.sqrt(whole) * gain
-        facts[REACH, b, at + j] = np.sqrt(summed if center else summed + whole) * gain
-        facts[SQUARES, b, at + j] = (squares if center else whole) * gain * gain
-    least = smallest if power == 1 else largest if largest > 0 else 1.0
-    odd = not finite or largest > LARGEST or least < 1 / LARGEST
-    return UNSAFE * (worst > 0) | OUT_OF_RANGE * odd | FAR * (far > 32) | VERY_FAR * (far > 256)
+        k = np.uint64(at + j)
+        facts[CENTRE, b, k] = mean if center else 0.0
+        facts[SCALE, b, k] = scale
+        facts[GAIN, b, k] = gain
+        facts[OFFSET, b, k] = drift if center else -shift
+        facts[NORM, b, k] = np.sqrt(whole) * gain
+        facts[REACH, b, k] = np.sqrt(summed if center else summed + whole) * gain
+        facts[SQUARES, b, k] = (squares if center else whole) * gain * gain
+    odd = large > 0 or (small > 0 and (power == 1 or usual == 0))
+    return UNSAFE * (unsafe > 0) | OUT_OF_RANGE * odd | FAR * (far > 0)
 
 
 @inline
@@ -192,18 +192,23 @@ def standardise(
     center: bool,
     x_power: float,
     y_power: float,
+    near: float,
     facts: Array,
     Z: Array,
     ss: Array,
     status: Array,
 ) -> int:
-    """From raw sums, fill in the facts, the first Z and each fit's status. Gives any fit's bits."""
+    """From raw sums, fill in the facts, the first Z and each fit's status. Gives any fit's bits.
+
+    Unless a column of X lies FAR, over `near` spreads from zero, a shift gains no digits. The
+    offsets are then those of X as it is, which can be read where it lies.
+    """
     B, q, p = Z.shape
-    union = 0
+    union = FAR * (near == 0)
     for b in range(B):
         n = count[b]
-        status[b] = _describe(facts, b, 0, n, x_sums, center, x_power)
-        status[b] |= _describe(facts, b, p, n, y_sums, center, y_power) & (UNSAFE | OUT_OF_RANGE)
+        status[b] = _describe(facts, b, 0, n, x_sums, center, x_power, near)
+        status[b] |= _describe(facts, b, p, n, y_sums, center, y_power, np.inf)
         for k in range(q):
             y_total, y_offset = y_sums[1, b, k], facts[OFFSET, b, p + k]
             y_gain = facts[GAIN, b, p + k]
@@ -215,6 +220,9 @@ def standardise(
                 ss[b, a, k] = facts[SQUARES, b, p + k]
             status[b] |= _review(facts, Z, b, k, ss[b, 0, k], True)
         union |= status[b]
+    for b in range(0 if union & FAR else B):
+        for j in range(p):
+            facts[OFFSET, b, j] = facts[CENTRE, b, j]
     return union
 
 

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import pairwise
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -17,7 +18,8 @@ from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
-_WORTH_A_THREAD = 100_000  # elements of X in one pass
+_WAKING = 80_000  # elements of X: a pass over them takes as long as waking a thread
+_WORTH_A_THREAD = 2 * _WAKING
 
 
 class _Local(threading.local):
@@ -138,13 +140,20 @@ def spread(task: Callable[[int], Result], count: int) -> list[Result]:
     return results
 
 
-def shares(n: int, width: int) -> int:
-    """Among how many threads n rows of this width are worth sharing."""
-    return max(1, min(_local.threads, n * width // _WORTH_A_THREAD, n))
+def shares(n: int, width: int) -> list[tuple[int, int]]:
+    """Divide n rows of this width among as many threads as they are worth.
+
+    The first share is the caller's. It is the largest, since the others have yet to wake.
+    """
+    count = min(_local.threads, n * width // _WORTH_A_THREAD, n)
+    if count < 2:
+        return [(0, n)]
+    lead = min(_WAKING // width, n - count)
+    return list(pairwise([0, *(lead + (n - lead) * (i + 1) // count for i in range(count))]))
 
 
 def over_rows(task: Callable[[int, int], Result], n: int, width: int) -> list[Result]:
     """Run ``task(lo, hi)`` on each thread's share of n rows."""
-    if (count := shares(n, width)) == 1:
+    if len(edges := shares(n, width)) == 1:
         return [task(0, n)]
-    return spread(lambda i: task(n * i // count, n * (i + 1) // count), count)
+    return spread(lambda i: task(*edges[i]), len(edges))

@@ -34,7 +34,9 @@ def column_names(table: Any) -> list[str] | None:
     if isinstance(table, np.ndarray):
         return None
     if getattr(table, "ndim", 2) == 2 and (columns := getattr(table, "columns", None)) is not None:
-        return list(map(str, columns.tolist() if hasattr(columns, "tolist") else columns))
+        if str(getattr(columns, "dtype", "")) == "str" and not columns.hasnans:
+            return columns.tolist()
+        return list(map(str, columns))
     name = getattr(table, "name", None)
     return [str(name)] if name and hasattr(table, "to_frame") else None
 

@@ -142,7 +142,7 @@ def _from_labels(labels: Array, n: int) -> Folds:
     names, fold = np.unique(labels, return_inverse=True)
     if len(names) < 2:
         raise InputError("cross-validation needs at least 2 folds, but all labels are alike")
-    return Folds(fold, len(names))
+    return Folds(fold.astype(np.min_scalar_type(len(names))), len(names))  # sorts far faster
 
 
 def _from_pairs(pairs: Iterable[Any], n: int) -> list[Folds]:

@@ -24,8 +24,8 @@ class Nipals(BatchSolver):
     def batch(self, S: Array) -> Array:
         if S.shape[1] == 1:
             return S[:, 0]
-        c, converged = _iterate(S @ S.mT, TOLERANCE, MAX_ITERATIONS)
-        return finish(S, (c[:, None] @ S)[:, 0], converged)
+        M = S @ S.mT
+        return finish(S, M, *_iterate(M, TOLERANCE, MAX_ITERATIONS))
 
 
 @jit

@@ -26,17 +26,19 @@ class SteepestDescent(BatchSolver):
 
     def batch(self, S: Array) -> Array:
         _, q, p = S.shape
-        if 1 < q < p // 4:  # descend on the q x q factor L of S = L O, O having orthonormal rows
-            L = _factor(S @ S.mT)
-            _, c, converged = _alternate(L, TOLERANCE, MAX_ITERATIONS)
-            return finish(S, (c[:, None] @ S)[:, 0], converged)
-        w, _, converged = _alternate(S, TOLERANCE, MAX_ITERATIONS)
-        return finish(S, w, converged)
+        if q == 1:
+            return _alternate(S, TOLERANCE, MAX_ITERATIONS)[0]
+        M = S @ S.mT
+        _, c, converged = _alternate(_factor(M) if q < p else S, TOLERANCE, MAX_ITERATIONS)
+        return finish(S, M, c, converged)
 
 
 def _factor(M: Array) -> Array:
-    """L with L L' = M, to rounding. The sliver on the diagonal moves no eigenvector."""
-    sliver = 1e-14 * np.trace(M, axis1=1, axis2=2) + 1e-300
+    """L with L L' = S S', which is S in q turned coordinates: c takes the same steps on both.
+
+    The sliver on the diagonal lets a singular M be factored, and moves no eigenvector.
+    """
+    sliver = 1e-14 * M.trace(axis1=1, axis2=2) + 1e-300
     return np.linalg.cholesky(M + sliver[:, None, None] * np.eye(M.shape[1]))
 
 
