@@ -1,5 +1,6 @@
 """A finished calibration: what is saved, shown and predicted from. NumPy only."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -13,6 +14,7 @@ from plsframe.fit import Fit
 from plsframe.limits import LEVEL, Limits
 from plsframe.protocols import Array
 from plsframe.results import (
+    ClassFigures,
     CrossValidation,
     Diagnosis,
     Intervals,
@@ -22,6 +24,7 @@ from plsframe.results import (
 )
 
 _BLOCK = 100_000  # elements of X that are converted or preprocessed at a time
+_multiply = np.errstate(invalid="ignore")(np.matmul)
 
 
 @dataclass
@@ -65,7 +68,7 @@ class Model:
     bootstrap: Intervals | None = None
     permutation: PermutationTest | None = None
     provenance: Provenance = field(default_factory=Provenance)
-    class_figures: dict[str, Any] | None = None  # of all rows, where `samples` has only some
+    class_figures: ClassFigures | None = None  # of all rows, where `samples` has only some
     selector_figures: dict[str, Array] | None = None  # its own columns, for 0..A components
 
     @cached_property
@@ -105,9 +108,8 @@ class Model:
         if fit.steps or X.dtype.char != "d":
             Y = self.by_blocks(X, lambda block: preprocessing.apply(fit.steps, block) @ coef.T)
         else:
-            with np.errstate(invalid="ignore"):
-                Y = X @ coef.T
-            if not np.isfinite(Y).all():  # far cheaper than looking through X
+            Y = _multiply(X, coef.T)
+            if not math.isfinite(np.vdot(Y, Y)):  # far cheaper than looking through X
                 self.by_blocks(X, lambda block: block[:, 0])
         Y += intercept
         return Y

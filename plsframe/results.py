@@ -73,3 +73,14 @@ class PermutationTest:
     score: float
     null_scores: Array
     p_value: float
+
+
+@dataclass
+class ClassFigures:
+    """How well classes are told apart."""
+
+    n: int
+    confusion: Array  # (classes, classes); a row is a true class
+    accuracy: float
+    balanced_accuracy: float  # the mean over the classes present of the share found
+    auc: float  # the mean over the classes present of each against the rest

@@ -84,7 +84,7 @@ def format_cell(header: str, value: Any) -> str:
 def cross_validated_classes(model: Model) -> ClassFigures | None:
     """A classifier's figures from its out-of-fold predictions."""
     if model.class_figures:
-        return ClassFigures(**model.class_figures)
+        return model.class_figures
     rows = model.samples
     if model.names.classes is None or rows is None or rows.predicted is None:
         return None

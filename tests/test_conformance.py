@@ -159,7 +159,7 @@ WRONG = [
 ]
 # These are so wrong that other checks may fail too. The rest fail nothing else but pickling.
 GROSS = {"shapes", "determinism", "inputs unchanged", "learning"}
-GROSS |= {"batches", "cross-validation", "rows alone"}
+GROSS |= {"batches", "cross-validation", "rows alone", "explanation"}
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:Casting complex")

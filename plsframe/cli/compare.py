@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from plsframe.recipe import Recipe
 
 _DERIVATIVES = ("savgol:window=15,deriv=1", "savgol:window=15,deriv=2")
-_FOR_SPECTRA = ("none", "snv", "msc", *_DERIVATIVES, *(f"snv+{step}" for step in _DERIVATIVES))
+_FOR_SPECTRA = ("none", "snv", *_DERIVATIVES, *(f"snv+{step}" for step in _DERIVATIVES))
 
 
 @click.command()
@@ -61,7 +61,9 @@ def compare(
     note(*loaded.notes)
     if not (chains or solvers or scales):
         spectrum = loaded.training.names.spectrum
-        chains, scales = (_FOR_SPECTRA, ()) if spectrum else ((), ("xy", "pareto", "none"))
+        learnt = () if loaded.training.data.X.chunked else ("msc",)
+        chains = _FOR_SPECTRA + learnt if spectrum else ()
+        scales = () if spectrum else ("xy", "pareto", "none")
     recipes = {}
     for chain, solver, scale in product(chains or [""], solvers or [""], scales or [""]):
         steps = [step for step in chain.split("+") if step.strip().lower() not in ("", "none")]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plsframe.protocols import Array
+from plsframe.results import ClassFigures
 
 
 @dataclass
@@ -21,15 +22,6 @@ class RegressionFigures:
     rpd: Array  # the observed standard deviation / SEP
     sse: Array
     coverage: Array | None  # the share of rows within their interval
-
-
-@dataclass
-class ClassFigures:
-    n: int
-    confusion: Array  # (classes, classes); a row is a true class
-    accuracy: float
-    balanced_accuracy: float  # the mean over the classes present of the share found
-    auc: float  # the mean over the classes present of each against the rest
 
 
 def regression_figures(

@@ -32,6 +32,13 @@ class PLSDA(ClassifierMixin, BasePLS):
         """Each row's label."""
         return self._model.labels(self._model.predict(self._aligned(X), n_components))
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows that get their own label."""
+        from sklearn.metrics import accuracy_score
+
+        predicted, y = inputs.computed(self.predict(X), y)
+        return accuracy_score(y, predicted, sample_weight=sample_weight)
+
     def decision_function(self, X: Any) -> Array:
         """The fitted values, (n, classes); for two classes, the second's less the first's."""
         values = self._model.predict(self._aligned(X))

@@ -42,10 +42,10 @@ def scan_parquet(path: Path) -> Iterator[Table]:
                     f"{file} and {files[0]} differ in columns: {listing(sorted(odd))}."
                 )
             header = clean_names(columns)
-            n, step = scan.select(pl.len()).collect().item(), _batch_rows(len(columns))
+            n, step = scan.select(pl.len()).collect().item(), batch_rows(len(columns))
             for offset in range(0, n, step):
                 frame = scan.slice(offset, step).collect()
-                block = _block(frame if names == columns else frame[columns], start)
+                block = block_of(frame if names == columns else frame[columns], start)
                 start += frame.height
                 progress = (index + (offset + frame.height) / n) / len(files)
                 yield Table(str(path), header, [block], "Parquet", progress=progress)
@@ -67,7 +67,7 @@ def scan_npy(path: Path, transpose: bool) -> Iterator[Table]:
 
     n, width = mapped().shape
     check_width(str(path), width)
-    step = _batch_rows(width)
+    step = batch_rows(width)
     for start in range(0, n, step):
         # Pages count as resident until their map is closed, so each batch has its own.
         block = Block.of_numbers(np.array(mapped()[start : start + step], dtype=float), start)
@@ -119,7 +119,7 @@ def read_matlab(path: Path, name: str | None, transpose: bool) -> Table:
             columns += list(array.T)
     frame = pl.DataFrame([pl.Series(str(j), column) for j, column in enumerate(columns)])
     note = f"Read the matrix {name!r} of {listing(matrices)}; --sheet names another."
-    table = Table(str(path), clean_names(header), [_block(frame, 0)], "MATLAB file")
+    table = Table(str(path), clean_names(header), [block_of(frame, 0)], "MATLAB file")
     return replace(table, notes=(note,)) if len(matrices) > 1 else table
 
 
@@ -135,7 +135,7 @@ def _variables(struct: Mapping[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
                 yield key, np.char.strip(value.astype(str))
 
 
-def _block(frame: pl.DataFrame, start: int) -> Block:
+def block_of(frame: pl.DataFrame, start: int) -> Block:
     blank = pl.Series([None], dtype=pl.Float64).new_from_index(0, frame.height)
     numbers = [
         column.cast(pl.Float64) if column.dtype.is_numeric() else blank.alias(column.name)
@@ -158,5 +158,5 @@ def _as_text(column: pl.Series) -> pl.Series:
     return text.str.strip_suffix(".0") if column.dtype.is_float() else text
 
 
-def _batch_rows(width: int) -> int:
+def batch_rows(width: int) -> int:
     return max(BATCH_CELLS // width, 1)

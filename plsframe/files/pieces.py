@@ -49,7 +49,7 @@ class Piece:
         frame = _scan(self.file, layout.folder).slice(self.offset, self.height).collect()
         if odd := set(frame.columns) ^ set(layout.stored):
             raise InputError(f"{self.file} differs from the first file in column {min(odd)!r}.")
-        return arrays._block(frame[layout.stored], self.start)
+        return arrays.block_of(frame[layout.stored], self.start)
 
 
 def divide(first: Table, transpose: bool) -> tuple[Layout, list[Piece]] | None:
@@ -63,7 +63,7 @@ def divide(first: Table, transpose: bool) -> tuple[Layout, list[Piece]] | None:
         heights = {file: _height(file) for file in files}
     else:
         return None
-    pieces, start, step = [], 0, arrays._batch_rows(len(first.names))
+    pieces, start, step = [], 0, arrays.batch_rows(len(first.names))
     for file, n in heights.items():
         stamp = _stamp(file)
         pieces += [Piece(file, stamp, i, min(step, n - i), start + i) for i in range(0, n, step)]

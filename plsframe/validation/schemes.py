@@ -74,9 +74,9 @@ def scheme(cv: Any, rows: Rows, seed: int) -> Scheme:
     elif not isinstance(cv, Iterable):
         raise InputError(f"cv must be a count, a name, labels, pairs or a splitter, not {cv!r}")
     else:
-        items = list(cv)
-        paired = not items or isinstance(items[0], tuple | list | np.ndarray)
-        found = _from_pairs(items, rows.n) if paired else [_from_labels(np.array(items), rows.n)]
+        items: Any = np.asarray(cv) if hasattr(cv, "shape") else list(cv)
+        paired = not len(items) or isinstance(items[0], tuple | list | np.ndarray)
+        found = _from_pairs(items, rows.n) if paired else [_from_labels(np.asarray(items), rows.n)]
     for folds in found:
         _check(folds, rows)
     return Scheme(found, f"{sum(folds.size for folds in found)} given folds")

@@ -14,6 +14,7 @@ from plsframe.validation.crossval import Validation
 from plsframe.validation.out_of_fold import OutOfFold, spread
 
 FALSE_ALARMS = 0.01  # of each test, over all the rows together
+MARGIN = 3  # on the limit of Q at full depth, where real spectra have long tails
 MOST = 50  # suspects that are named
 KEPT = 50_000  # rows of chunked data that a model keeps, besides its suspects
 
@@ -25,7 +26,7 @@ class Screening:
     validation: Validation
     found: OutOfFold
     count: int
-    ratios: dict[int, Array]  # of the worst rows: T2, Q and each response's squared residual
+    ratios: dict[int, Array]  # of the worst rows: T2, Q, Q at full depth, and squared residuals
     distorting: Array  # (n,) rows so far out that they may be hiding others
 
     @classmethod
@@ -36,10 +37,14 @@ class Screening:
         squares = data.Y[:, :q] - found.predicted[:, :q]
         squares /= validation.errors.unit[:q]
         squares *= squares
+        # A few components leave so much of X that a spike or a glitch can hide in Q.
+        deepest = validation.path.size
+        deep = found if data.X.storage or deepest == count else OutOfFold.of(validation, deepest)
         limits = [found.limits.t2.limit(alpha), found.limits.q.limit(alpha)]
+        limits.append(MARGIN * deep.limits.q.limit(alpha))
         limits += [spread(each, data.weights, used, 1e-20).limit(alpha / q) for each in squares.T]
 
-        columns, cutoffs = [found.t2, found.q, *squares.T], np.maximum(limits, 1e-300)
+        columns, cutoffs = [found.t2, found.q, deep.q, *squares.T], np.maximum(limits, 1e-300)
         far, distorting = np.zeros((2, len(used)), dtype=bool)
         for values, cutoff in zip(columns, cutoffs, strict=True):
             over = (values > cutoff) & used
@@ -71,8 +76,8 @@ class Screening:
         return [self._describe(row, model, ids, variables.get(row, [])) for row in self.ratios]
 
     def _describe(self, row: int, model: Model, ids: Array | None, variables: list[str]) -> Suspect:
-        t2, q, *residuals = self.ratios[row]
-        reasons, clauses = [], []
+        t2, shallow, deep, *residuals = self.ratios[row]
+        q, reasons, clauses = max(shallow, deep), [], []
         if q > 1 or t2 > 1:
             reasons = ["q"] * int(q > 1) + ["t2"] * int(t2 > 1)
             trouble = "are unlike the other samples' (Q)" if q > 1 else "are extreme (T2)"
@@ -93,14 +98,16 @@ class Screening:
 
     def _variables(self, columns: list[str]) -> dict[int, list[str]]:
         """The three predictors that put each row furthest from the fit that left it out."""
-        rows = np.sort([row for row, ratios in self.ratios.items() if ratios[:2].max() > 1])
+        rows = np.sort([row for row, ratios in self.ratios.items() if ratios[:3].max() > 1])
         if not len(rows):
             return {}
         X, variables = self.validation.data.X.take(rows), {}
-        for folds, fits in self.validation.fold_fits(self.count):
+        for folds, fits in self.validation.fold_fits(self.validation.path.size):
             for x, row in zip(X, rows, strict=True):
                 if fit := fits.get(folds.fold[row]):
-                    parts = contributions(fit, x[None])[int(self.ratios[row][1] > 1)][0]
+                    _, shallow, deep = self.ratios[row][:3] > 1
+                    fit = fit if deep and not shallow else fit.head(self.count)
+                    parts = contributions(fit, x[None])[int(shallow or deep)][0]
                     variables[row] = [columns[j] for j in np.argsort(-parts)[:3]]
         return variables
 
@@ -127,5 +134,5 @@ def keep_some(model: Model, validation: Validation, found: OutOfFold, ids: Array
     if model.names.classes is not None:
         held = slice(None) if validation.times.all() else validation.times > 0
         weights = None if data.weights is None else data.weights[held]
-        figures = class_figures(data.Y.argmax(axis=1)[held], found.predicted[held], weights)
-        model.class_figures = vars(figures)
+        truth = data.Y.argmax(axis=1)[held]
+        model.class_figures = class_figures(truth, found.predicted[held], weights)
