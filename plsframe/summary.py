@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from plsframe.diagnostics import structure
-from plsframe.diagnostics.figures import ClassFigures, class_figures
+from plsframe.diagnostics.figures import class_figures
 from plsframe.model import Model
 from plsframe.protocols import Array
+from plsframe.results import ClassFigures
 
 SUSPECTS_SHOWN = 10
 _SCALING = {
@@ -29,7 +30,7 @@ def counted(count: float, noun: str) -> str:
 
 def n_samples(model: Model) -> int:
     """The rows that were fitted; with frequencies, their sum."""
-    weights = model.samples and model.samples.weights
+    weights = model.samples.weights if model.samples else None
     return max(round(model.path.n), 0 if weights is None else int(np.count_nonzero(weights)))
 
 

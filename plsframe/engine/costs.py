@@ -1,4 +1,8 @@
-"""A small cost model that picks the route, in nanoseconds of one core's time."""
+"""A small cost model that picks the route.
+
+Costs are nanoseconds on two cores. The constants are a least-squares fit to the timings of
+asv_benchmarks/routes.py, which also shows what they lose on another machine.
+"""
 
 import math
 import os
@@ -26,29 +30,40 @@ def costs(X: Matrix, q: int, A: int, folds: Folds | None = None) -> dict[Route, 
     """The estimated cost of each route that is open to this job."""
     (n, p), B = X.shape, folds.size if folds else 1
     d = p + q + 1
-    a_pass = 0.22 if X.stored < 4_000_000 else 0.45 + 20 / p
-    if B == 1:
-        rows = X.stored * (a_pass * (A + 2) + (q > 1) * (1.0 + 0.1 * q)) + 4.0 * n * q
-    else:
-        rows = X.stored * (A + 2 + q / 2) * (0.9 + 0.14 * B) + n * B * (2.5 * A + 4.0 * q)
-    found = {Route.ROWS: rows}
-    if X.stored < n * p or (folds and not folds.by_fold):
-        return found
-    moments = 150_000 + n * d * (0.9 + 0.026 * d)
-    scores = n * p * (0.7 + 0.07 * A)
-    matrices = 2 * B + 3
+    found = _of_one(n, p, q, A, X.by_row) if B == 1 else _of_many(n, p, q, A, B, X.by_row)
     room = max(2**23, n * p) if B == 1 else max(MEMORY, 2 * n * p)
-    if X.chunked:
-        room = min(max(MEMORY, n * p), _CHUNKED_MEMORY)
-    # On chunked X moments always win, unless they are larger than X or too many to merge.
-    if 8 * matrices * d * d <= room and not (X.chunked and (n < p or B > _CHUNKED_FOLDS)):
-        merging = B * (60_000 + d * d * (6.0 + 0.2 * B) + 10.0 * B * d)
-        found[Route.GRAM] = 0 if X.chunked else moments + merging + A * B * d * d * 0.3 + scores
-    if folds and folds.trains is None and not X.chunked and 8 * 5 * d * d <= room:
-        products = d * d * (0.5 + 0.055 * B) + 0.8 * n * d
-        if n / B * d * 16 <= MEMORY / 64:
-            found[Route.DOWNDATE] = moments + A * products + n * d * (5.0 + 0.3 * q)
+    if X.chunked:  # moments always win, unless they are larger than X or too many to merge
+        room = min(max(MEMORY, n * p), _CHUNKED_MEMORY) * (n >= p and B <= _CHUNKED_FOLDS)
+        found[Route.GRAM] = 0
+    if X.stored < n * p or (folds and not folds.by_fold):
+        room = 0
+    if 8 * (2 * B + 3) * d * d > room:
+        del found[Route.GRAM]
+    subtractable = folds and folds.trains is None and not X.chunked
+    if not subtractable or 40 * d * d > room or 1024 * n * d > B * MEMORY:
+        found.pop(Route.DOWNDATE, None)
     return found
+
+
+def _of_one(n: int, p: int, q: int, A: int, by_row: bool) -> dict[Route, float]:
+    size, d = n * p, p + q + 1
+    # A pass costs more while too small to share out, and again once too large for the cache.
+    a_pass = size * (0.073 if by_row else 0.13) + 0.12 * min(size, 3e5) + 0.13 * max(size - 4e6, 0)
+    rows = (A + 1) * a_pass + 1.6 * size * (q > 1) + n * (5.2 * A + 3.2 * q)
+    gram = 110_000 + A * (3700 + 1.2 * n + 5 * p * q) + n * d * (1.8 + 0.011 * d) + 4.6 * d * d
+    return {Route.ROWS: rows, Route.GRAM: gram}
+
+
+def _of_many(n: int, p: int, q: int, A: int, B: int, by_row: bool) -> dict[Route, float]:
+    d = p + q + 1
+    a_pass = n * p * ((0.44 if by_row and B <= 24 else 1.18) + 0.038 * B) + n * (4 * B + 12 * q)
+    rows = 530_000 + A * (16_000 + a_pass + B * p * (0.64 * A + 2.9 * q))
+    rows += n * p * (1.5 + 0.021 * B * (q + 2)) + 4.3 * n * B * q
+    gram = n * d * (2.6 + 0.012 * d) + n * q * (26 + 5.9 * A) + 27_000 * A
+    gram += B * (220_000 + d * d * (2.5 + 0.11 * B + 0.19 * A) + 4.7 * p * q * A)
+    downdate = 680_000 + n * d * (7.9 + 0.016 * d) + n * q * (18 + 6.9 * A) + 21 * n * A
+    downdate += A * (d * d * (1 + 0.024 * B) + B * p * (0.49 * A + 3.3 * q))
+    return {Route.ROWS: rows, Route.GRAM: gram, Route.DOWNDATE: downdate}
 
 
 def choose(X: Matrix, q: int, A: int, folds: Folds | None = None) -> Route:

@@ -42,12 +42,8 @@ def run(operator: Operator, method: Method, A: int, unit: Array | None) -> tuple
     # In one block, which malloc keeps for the next batch instead of paying to map it again.
     block, cut = np.zeros(B * (3 * A * p + steps.FACTS * (p + q))), 3 * B * A * p
     basis, facts = block[:cut].reshape(3, B, A, p), block[cut:].reshape(steps.FACTS, B, p + q)
-    Z, ss, C, tt = (
-        np.empty((B, q, p)),
-        np.empty((B, A + 1, q)),
-        np.zeros((B, A, q)),
-        np.zeros((B, A)),
-    )
+    Z, ss = np.empty((B, q, p)), np.empty((B, A + 1, q))
+    C, tt = np.zeros((B, A, q)), np.zeros((B, A))
     V, T, status = np.empty((B, p + 1)), np.zeros((B, A, operator.rows)), np.empty(B, np.int64)
 
     state = steps.standardise(

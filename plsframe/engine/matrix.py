@@ -20,6 +20,7 @@ class Matrix(ABC):
     eps: float  # the relative precision of the stored values
     storage = ""  # its name in messages, if it cannot be handed over as one dense array
     chunked = False  # out of memory: every pass is dear, so moments are preferred
+    by_row = True  # as opposed to column by column
     small = False  # cheaper to shift once, in a copy, than on every pass
 
     @property
