@@ -25,7 +25,7 @@ from plsframe.validation.permutation import permute
 from plsframe.validation.selection import evidence, explain, select
 from plsframe.validation.suspects import Screening, keep_some, too_many
 
-Progress = Callable[[float], None] | None
+OnProgress = Callable[[float], None] | None
 
 _VERSIONS = {"plsframe": __version__, "numpy": np.__version__, "numba": numba.__version__}
 
@@ -134,7 +134,7 @@ def cross_validate(training: Training, recipe: Recipe) -> CrossValidation:
 
 
 def permutation_test(
-    training: Training, recipe: Recipe, n_permutations: int, progress: Progress = None
+    training: Training, recipe: Recipe, n_permutations: int, progress: OnProgress = None
 ) -> PermutationTest:
     """Cross-validate on the same folds, with Y shuffled again and again."""
     with _cores(training, recipe):
@@ -147,7 +147,7 @@ def bootstrap(
     recipe: Recipe,
     n_draws: int,
     level: float = LEVEL,
-    progress: Progress = None,
+    progress: OnProgress = None,
 ) -> Intervals:
     """Intervals for the coefficients, at the fixed count or the one chosen on all the data."""
     with _cores(training, recipe):

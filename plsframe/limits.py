@@ -11,6 +11,11 @@ LEVEL = 0.95
 _GROSS = 1e-5  # a value this unlikely, given the others, has no part in their limit
 
 
+def require_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level}")
+
+
 @dataclass
 class Spread:
     """The distribution g chi2(nu), whose limits never fall below a floor of rounding noise."""
@@ -77,8 +82,7 @@ class Limits:
         """The cutoffs that hold a share `level` of normal rows."""
         if level == LEVEL and self.usual:
             return self.usual
-        if not 0 < level < 1:
-            raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level}")
+        require_level(level)
         from scipy.special import stdtrit
 
         alpha = 1 - level

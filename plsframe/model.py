@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -196,8 +197,9 @@ class Model:
         """Past the rank, counts repeat the last model. Short of it, they were never fitted."""
         size, options = self.path.size, self.options
         asked = options["max_components" if options["n_components"] is None else "n_components"]
+        asked = options["orthogonal"] + 1 if options["orthogonal"] else asked
         rank = min(len(self.path.x_mean), self.path.n - options["center"])
-        if count < 0 or (count > size and asked <= size < rank):
+        if not isinstance(count, Integral) or count < 0 or (count > size and asked <= size < rank):
             raise InputError(f"n_components must be from 0 to the {size} fitted, not {count}")
         return self.path.head(count)
 

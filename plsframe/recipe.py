@@ -107,7 +107,7 @@ class Recipe:
             )
 
     def options(self, job: "Job") -> dict[str, Any]:
-        """The parameters as JSON values. Folds that were given as objects are not recorded."""
+        """The parameters as JSON values. Folds given as objects are recorded as "auto"."""
         steps = job.steps + job.method.steps
         return {
             "n_components": None if self.n_components is None else int(self.n_components),
@@ -154,7 +154,7 @@ class Job:
         if recipe.preprocess:
             once, learnt = preprocessing.prepare(recipe.preprocess, names.columns, data.X.shape[1])
         method = Method(solver, deflation, bool(recipe.center), *_POWERS[scale], learnt)
-        if method.whole and deflation.name not in (usual, "x-only"):
+        if method.whole and not isinstance(deflation.instance, _kind_of("deflation", usual)):
             raise InputError(
                 f"the solver '{solver.name}' does its own deflation, so '{deflation.name}' "
                 "cannot be used with it"
@@ -179,6 +179,10 @@ def require_count(name: str, value: Any, least: int) -> None:
     whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
     if not whole or value < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def _kind_of(kind: str, name: str) -> type:
+    return type(registry.resolve(kind, name).instance)
 
 
 def _plain(value: Any, otherwise: Any) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.exceptions import NotFittedError
@@ -124,6 +125,9 @@ def test_other_counts_are_predicted_or_refused():
     close(chosen.predict(X, n_components=6), PLS(6).fit(X, Y).predict(X))
     with pytest.raises(InputError, match="from 0 to the 3 fitted"):
         PLS(3).fit(X, Y).predict(X, n_components=4)
+    for model, count in ((PLS(orthogonal=2), 4), (PLS(3), 1.5)):
+        with pytest.raises(InputError, match="from 0 to the 3 fitted"):
+            model.fit(X, Y).predict(X, n_components=count)
     assert "lies at max_components" in PLS(max_components=1).fit(X, Y).summary()
 
 
@@ -180,3 +184,35 @@ def test_a_fit_does_not_copy_x(shape, offset, order, random):
     tracemalloc.stop()
     assert model.n_components_ > 1
     assert peak - held < X.nbytes / 4
+
+
+def test_score_matches_responses_by_name():
+    X, Y = sample(20, 3, 2)
+    frame = pd.DataFrame(Y, columns=["u", "v"])
+    model = PLS(3).fit(X, frame)
+    assert model.score(X, frame[["v", "u"]]) == pytest.approx(Ridge(0).fit(X, Y).score(X, Y))
+
+
+def test_changing_an_attribute_does_not_change_the_model():
+    X, Y = sample(20, 3, 2)
+    model = PLS(2).fit(X, Y)
+    before = model.predict(X), model.transform(X)
+    for name in ("coef_", "intercept_", "x_rotations_", "y_loadings_"):
+        getattr(model, name)[:] = 0
+    assert np.array_equal((model.predict(X), model.transform(X)), before)
+
+
+def test_routed_groups_reach_the_inner_folds():
+    X, Y = sample(30, 3, 1)
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = make_pipeline(PLS()).fit(X, Y, groups=np.arange(30) // 5)
+    assert model[0].cv_results_.scheme == "leave-one-group-out"
+
+
+def test_frames_in_and_out():
+    X, Y = sample(20, 3, 1)
+    frame = pd.DataFrame(X)
+    model = PLS(2).set_output(transform="pandas").fit(frame, Y)
+    assert list(model.transform(frame)) == list(model.get_feature_names_out(frame.columns))
+    with pytest.raises(InputError, match="collect"):
+        model.fit(pl.DataFrame(X).lazy(), Y)

@@ -8,7 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_limits
 
 from conftest import ROOT
 from literal import close, sample
@@ -52,7 +52,9 @@ def test_imports_point_down_and_the_core_knows_no_built_in():
     depth = {name: i for i, layer in enumerate(LAYERS) for name in layer.split()}
     for path in (ROOT / "plsframe").rglob("*.py"):
         own = path.relative_to(ROOT / "plsframe").parts[0].removesuffix(".py")
-        for module, name in imports(path) if own != "__init__" else ():
+        for module, name in (
+            imports(path) if own != "__init__" and "templates" not in path.parts else ()
+        ):
             package, used, *_ = [*module.split("."), name]
             assert package != "plsframe_builtin", path
             assert package != "plsframe" or depth.get(used, 0) >= depth[own], (path, used)
@@ -74,13 +76,35 @@ def test_help_imports_nothing_heavy():
 
 def test_fits_from_several_threads_at_once():
     X, Y = sample(1500, 200, 2)
-    before, expected = threadpool_info(), PLS(5, cv=5).fit(X, Y).coef_
+    expected = PLS(5, cv=5).fit(X, Y).coef_
     with ThreadPoolExecutor(3) as pool:
         for model in pool.map(lambda _: PLS(5, cv=5).fit(X, Y), range(9)):
             close(model.coef_, expected, 1e-12)
-    assert [i["num_threads"] for i in threadpool_info()][: len(before)] == [
-        i["num_threads"] for i in before
-    ]
+
+
+def test_overlapping_fits_give_blas_back():
+    """The second starts after the first, and ends after it."""
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+from threadpoolctl import threadpool_info, threadpool_limits
+from plsframe.engine.threads import cores
+
+def show():
+    print(min(library["num_threads"] for library in threadpool_info()))
+
+show()
+first, second, other = cores(None), cores(None), ThreadPoolExecutor(1)
+first.__enter__()
+other.submit(second.__enter__).result()
+show()
+first.__exit__(None, None, None)
+other.submit(second.__exit__, None, None, None).result()
+show()
+other.submit(threadpool_limits, 1).result()
+show()
+"""
+    before, during, after, limited = python(code)
+    assert (during, after, limited) == ("1", before, "1")
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

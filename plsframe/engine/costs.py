@@ -4,8 +4,6 @@ Costs are nanoseconds on two cores. The constants are a least-squares fit to the
 asv_benchmarks/routes.py, which also shows what they lose on another machine.
 """
 
-import math
-import os
 from contextlib import suppress
 from enum import Enum
 from pathlib import Path
@@ -92,10 +90,10 @@ def require_few_passes(X: Matrix, q: int, A: int, folds: Folds) -> None:
 
 
 def installed_memory() -> float:
-    """In bytes: the machine's, or its container's if that is less. Infinite where unknown."""
-    if not hasattr(os, "sysconf"):
-        return math.inf
-    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    """In bytes: the machine's, or its container's if that is less."""
+    import psutil
+
+    sizes = [psutil.virtual_memory().total]
     with suppress(OSError, ValueError):
         sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return min(sizes)

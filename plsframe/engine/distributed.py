@@ -113,7 +113,7 @@ def as_array(values: Any, heights: Sequence[int] | None = None, alone: bool = Tr
     return da.Array(values.dask, values.name, (tuple(heights), *values.chunks[1:]), meta=values)
 
 
-def counted(*collections: Any) -> list[Any]:
+def sized(*collections: Any) -> list[Any]:
     """As Dask arrays of known shape. Frames, and filtered arrays, are counted in one pass."""
 
     def heights(values: Any) -> Any:

@@ -5,9 +5,10 @@ back, so the caller works too and takes whatever the pool has not yet started.
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import pairwise
 from queue import SimpleQueue
@@ -31,17 +32,12 @@ class _Pool:
         self.lock = threading.Lock()
         self.jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self.workers = 0
-        self.users = 0
-        self.blas_threads: list[int] = []  # BLAS's own settings, while we hold it to one thread
+        self.blas_threads: int | None = None  # BLAS's own setting, while we hold it to one thread
 
     @np.errstate(all="ignore")
     def serve(self) -> None:
         while True:
             self.jobs.get()()
-
-    def release_blas(self) -> None:
-        for library, count in zip(_blas(), self.blas_threads, strict=True):
-            library.set_num_threads(count)
 
 
 _local = _Local()
@@ -50,8 +46,6 @@ _pool = _Pool()
 
 def _after_fork() -> None:
     global _pool
-    if _pool.users:
-        _pool.release_blas()
     _pool = _Pool()
 
 
@@ -60,14 +54,14 @@ if hasattr(os, "register_at_fork"):
 
 
 @cache
-def _blas() -> list[Any]:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
-def _allowed(n_jobs: int | None, blas_threads: list[int]) -> int:
+def _allowed(n_jobs: int | None, blas_threads: int) -> int:
     """BLAS's setting reflects its own variables, threadpoolctl and joblib."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = [cores or 1, *blas_threads]
+    limits = [cores or 1, blas_threads]
     for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):
         if (value := os.environ.get(name, "")).isdigit():
             limits.append(int(value))
@@ -78,28 +72,29 @@ def _allowed(n_jobs: int | None, blas_threads: list[int]) -> int:
 
 @contextmanager
 def cores(n_jobs: int | None) -> Iterator[None]:
-    """Let `spread` use the allowed cores, and keep BLAS's threads from competing for them."""
-    pool, before = _pool, _local.threads
+    """Let `spread` use the allowed cores, and keep BLAS's threads from competing for them.
+
+    BLAS's setting belongs to the process, and only the thread that changed it may restore it.
+    So the first caller holds it, and any that overlap with that one leave it alone.
+    """
+    pool, before, hold = _pool, _local.threads, ExitStack()
     with pool.lock:
-        if not pool.users:
-            pool.blas_threads = [library.num_threads for library in _blas()]
-            for library in _blas():
-                library.set_num_threads(1)
-        pool.users += 1
+        if pool.blas_threads is None:
+            settings = (library.num_threads for library in _blas().lib_controllers)
+            pool.blas_threads = min(settings, default=sys.maxsize)
+            hold.callback(setattr, pool, "blas_threads", None)
+            hold.enter_context(_blas().limit(limits=1))
+        _local.threads = _allowed(n_jobs, pool.blas_threads)
     try:
-        with pool.lock:
-            _local.threads = _allowed(n_jobs, pool.blas_threads)
-            while pool.workers < _local.threads - 1:
-                threading.Thread(target=pool.serve, name="plsframe", daemon=True).start()
-                pool.workers += 1
+        while pool.workers < _local.threads - 1:
+            pool.workers += 1
+            threading.Thread(target=pool.serve, name="plsframe", daemon=True).start()
         with np.errstate(all="ignore"):  # NaN and overflow are found in the sums, and named
             yield
     finally:
         _local.threads = before
         with pool.lock:
-            pool.users -= 1
-            if not pool.users:
-                pool.release_blas()
+            hold.close()
 
 
 def available() -> int:

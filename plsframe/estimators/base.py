@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import (
@@ -16,7 +16,7 @@ from sklearn.base import (
 )
 from sklearn.exceptions import NotFittedError
 
-from plsframe import incremental
+from plsframe import incremental, registry
 from plsframe.calibration import calibrate
 from plsframe.diagnostics import importance, structure
 from plsframe.engine.problem import Data
@@ -30,12 +30,12 @@ from plsframe.results import Diagnosis, Samples
 
 
 def _fitted(get: Callable[["BasePLS"], Any], doc: str) -> Any:
-    """A fitted attribute. It is worked out when asked for, and is absent where it is None."""
+    """A fitted attribute. It is worked out anew when asked for, and is absent where it is None."""
 
     def getter(self: "BasePLS") -> Any:
         if (value := get(self)) is None:
             raise AttributeError(f"this model does not have that attribute ({doc})")
-        return value
+        return np.copy(value) if isinstance(value, np.ndarray) else value
 
     return property(getter, doc=doc)
 
@@ -44,6 +44,7 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """The parameters are described under `PLS`."""
 
     model_: Model
+    __metadata_request__fit: ClassVar = {"groups": True}  # or its own folds would split them
 
     def __init__(
         self,
@@ -91,6 +92,11 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 view.fit, self._targets(y, len(T), self._model.names)[0], T
             )
         return T if T.shape[1] else T.sum(axis=1, keepdims=True)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the columns of `transform`."""
+        names = None if input_features is None else list(map(str, input_features))
+        return super().get_feature_names_out(names)
 
     def diagnose(self, X: Any, level: float = LEVEL) -> Diagnosis:
         """Each row's T2, Q and leverage, their limits, and whether it lies outside the model."""
@@ -218,7 +224,7 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     ) -> Training:
         columns = inputs.column_names(X)
         if inputs.is_lazy(X):
-            X, y = inputs.counted(X, y, self._recipe(), isinstance(self, ClassifierMixin))
+            X, y = inputs.sized(X, y, self._recipe(), isinstance(self, ClassifierMixin))
         matrix = inputs.matrix(X)
         n = matrix.shape[0]
         Y, names = self._targets(y, n, known)
@@ -245,7 +251,8 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.solver == "nipals-missing"
         with suppress(PLSFrameError):  # bad parameters are for `fit` to report
+            solver = registry.resolve("solver", self.solver).instance
+            tags.input_tags.allow_nan = getattr(solver, "accepts_missing", False)
             tags.input_tags.sparse = not self._recipe().needing_all_rows()
         return tags

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from plsframe.columns import align
@@ -33,6 +34,8 @@ def column_names(table: Any) -> list[str] | None:
     """A frame's column names, or a series' name."""
     if isinstance(table, np.ndarray):
         return None
+    if hasattr(type(table), "collect"):
+        raise InputError("a lazy frame has no values yet: call its collect() first")
     if getattr(table, "ndim", 2) == 2 and (columns := getattr(table, "columns", None)) is not None:
         if str(getattr(columns, "dtype", "")) == "str" and not columns.hasnans:
             return columns.tolist()
@@ -59,8 +62,11 @@ def numbers(values: Any, what: str, ensure_2d: bool = True) -> Array:
 
 def _refuse_text(frame: Any, what: str) -> None:
     for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
-        if str(dtype).lower().startswith(("str", "date", "cat", "time", "duration")):
-            raise InputError(f"the column '{name}' of {what} holds {dtype}, not numbers")
+        kind = str(dtype).lower()
+        if kind == "object" and not is_lazy(frame):
+            kind = type(next(iter(frame[name]), None)).__name__
+        if kind.startswith(("str", "date", "cat", "time", "duration")):
+            raise InputError(f"the column '{name}' of {what} holds {kind}, not numbers")
 
 
 def is_lazy(values: Any) -> bool:
@@ -69,7 +75,7 @@ def is_lazy(values: Any) -> bool:
 
 
 def is_dense(values: Any) -> bool:
-    return not type(values).__module__.startswith(("scipy.sparse", "dask."))
+    return type(values) is np.ndarray or not (issparse(values) or is_lazy(values))
 
 
 def matrix(X: Any) -> Matrix:
@@ -92,15 +98,15 @@ def matrix(X: Any) -> Matrix:
     return found
 
 
-def counted(X: Any, y: Any, recipe: Recipe, labels: bool) -> tuple[Any, Any]:
+def sized(X: Any, y: Any, recipe: Recipe, labels: bool) -> tuple[Any, Any]:
     """A Dask X, and a Dask y beside it, as arrays of known shape. `labels` are loaded."""
     from plsframe.engine import distributed
 
     recipe.require_blockwise(distributed.STORAGE)
     X = _lazy_numbers(X, "X")
     if labels or not is_lazy(y):
-        return distributed.counted(X)[0], computed(y)[0]
-    X, values = distributed.counted(X, _lazy_numbers(y, "y"))
+        return distributed.sized(X)[0], computed(y)[0]
+    X, values = distributed.sized(X, _lazy_numbers(y, "y"))
     return X, Lazy(values, column_names(y))
 
 

@@ -61,7 +61,8 @@ class PLS(MultiOutputMixin, RegressorMixin, BasePLS):
         from sklearn.metrics import r2_score
 
         predicted, y = inputs.computed(self.predict(X), y)
-        return r2_score(y, predicted, sample_weight=sample_weight)
+        Y, _ = self._targets(y, len(predicted), self._model.names)
+        return r2_score(Y, predicted, sample_weight=sample_weight)
 
     def predict_interval(self, X: Any, level: float = LEVEL) -> tuple[Array, Array]:
         """The lower and upper ends of each prediction's interval."""

@@ -8,8 +8,7 @@ from plsframe.engine import costs
 from plsframe.engine.batched import FoldFits
 from plsframe.engine.folds import Folds
 from plsframe.engine.problem import Data, Method
-from plsframe.errors import InputError
-from plsframe.limits import LEVEL
+from plsframe.limits import LEVEL, require_level
 from plsframe.protocols import Array
 from plsframe.recipe import require_count
 from plsframe.results import Intervals
@@ -55,8 +54,7 @@ def bootstrap(
 ) -> Intervals:
     """Percentile intervals from refits to rows, or whole groups, drawn with replacement."""
     require_count("n_draws", n_draws, 2)
-    if not 0 < level < 1:
-        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level}")
+    require_level(level)
     data, random = data.loaded(), np.random.default_rng(seed)
     (n, p), q = data.X.shape, data.Y.shape[1]
     costs.require_memory(16 * n_draws * q * p, f"the coefficients of {n_draws} draws")
