@@ -220,3 +220,13 @@ def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
     assert "compiling" in first.stderr
     assert "compiling" not in second.stderr
     assert first.stdout == second.stdout != ""
+
+
+def test_csv_is_not_written_under_another_format_s_name():
+    assert "is CSV, not .xlsx" in run("predict fat.pls test.csv -o out.xlsx", 1).stderr
+    assert not Path("out.xlsx").exists()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_reported():
+    assert "No space left" in run("predict fat.pls test.csv -o /dev/full", 1).stderr

@@ -347,3 +347,28 @@ def test_what_pandas_writes_is_read_back(tmp_path_factory, rows, separator, end,
         found = read_table(path)
     assert found.text("id").tolist() == frame["id"].tolist()
     np.testing.assert_array_equal(found.numbers(["a", "b"]), frame[["a", "b"]])
+
+
+def test_a_late_first_letter_of_windows_1252(save):
+    content = "id,a\n" + "s,1.5\n" * 20_000 + "Rosé €,2.5\n"
+    assert read_table(save(content.encode("cp1252"))).text("id")[-1] == "Rosé €"
+
+
+def test_units_that_are_all_dashes(save):
+    found = read_table(save("id,a,b\n,-,-\np,1,2\nq,3,4\n"))
+    assert found.numbers(["a", "b"]).tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_sheet_with_decimal_commas_in_text(tmp_path):
+    rows = {"a": ["1,5", "2,25", "3,5"], "b": [2.344, 1.125, 3.001], "c": ["2.344", "7", "8"]}
+    pd.DataFrame(rows).to_excel(tmp_path / "a.xlsx", index=False)
+    found = read_table(tmp_path / "a.xlsx")
+    assert found.numbers(["a", "b"]).T.tolist() == [[1.5, 2.25, 3.5], rows["b"]]
+    with pytest.raises(InputError, match="ambiguous"):
+        found.numbers(["c"])
+
+
+def test_a_damaged_npy_header(save):
+    np.save(buffer := io.BytesIO(), X)
+    with pytest.raises(InputError, match="cannot be read as an array"):
+        read_table(save(buffer.getvalue().replace(b"}", b" ", 1)))

@@ -233,3 +233,74 @@ def test_inspect(table):
     assert (report["n_samples"], report["n_distinct_ids"]) == (3, 2)
     assert (report["classes"], report["missing"]) == ({"u": 2, "v": 1}, {"a": 1})
     assert report["columns"][3] == {"name": "day", "kind": "date", "role": "not used"}
+
+
+@pytest.mark.parametrize("place", [0, 5, 25, 99])
+@pytest.mark.parametrize("header", ["", "9O0", "#REF!", "NaN", "about 900"])
+def test_a_channel_that_lost_its_header_is_refused(table, place, header):
+    found = table(FRAME.rename(columns={AXIS[place]: header}))
+    with pytest.raises(InputError, match=f"column {place + 5}, .* continues the spectrum"):
+        select(found, Roles("fat"))
+    data = select(found, Roles("fat", drop=[found.names[place + 4]]))
+    assert data.columns == AXIS[:place] + AXIS[place + 1 :]
+
+
+def test_other_columns_may_border_a_spectrum(table):
+    frame = FRAME.assign(mean=FRAME[AXIS].mean(axis=1))
+    frame.insert(4, "conc1", 100 * FRAME[AXIS[0]])
+    frame.insert(50, "T", FRAME.water)
+    assert select(table(frame), Roles("fat")).columns == AXIS
+
+
+def test_a_channel_of_words_is_not_dropped(table):
+    with pytest.raises(InputError, match="row 2, column '900': 'err'"):
+        select(table(FRAME.assign(**{"900": "err"})), Roles("fat"))
+
+
+@pytest.mark.parametrize("spelling", ["({})", "{}-", "${}", "{}*"])
+def test_a_column_of_marked_numbers_is_not_dropped(table, spelling):
+    rows = "|".join(f"{i * i},{spelling.format(i + 0.5)},{i % 2}" for i in range(6))
+    with pytest.raises(InputError, match="row 2, column 'b'"):
+        select(table(f"a,b,y|{rows}"), Roles("y"))
+
+
+def test_a_date_as_a_count_of_days_is_no_predictor(table):
+    found = table("id,Date,a,y|p,45296,1.5,2|q,45297,2.5,1|r,45299,0.5,4")
+    assert select(found, Roles("y")).columns == ["a"]
+
+
+def test_many_scans_of_few_samples_are_replicates(table):
+    ids = ["A1"] * 2500 + ["A2"] * 10 + ["A3"] * 10
+    frame = pd.DataFrame({"sample": ids, "a": np.sin(range(2520)), "y": np.cos(range(2520))})
+    assert select(table(frame), Roles("y")).groups.tolist() == ids
+    assert select(table(frame[:2500]), Roles("y")).groups is None
+
+
+def test_free_text_is_not_taken_for_classes(table):
+    found = table(pd.DataFrame({"a": np.sin(range(600)), "y": [f"t{i % 200}" for i in range(600)]}))
+    with pytest.raises(InputError, match="200 different texts"):
+        select(found, Roles("y"))
+    assert len(set(select(found, Roles("y", classify=True)).labels)) == 200
+
+
+@pytest.mark.parametrize("before", [[], ["sample"], ["fat"], ["sample", "water", "fat"]])
+def test_a_spectrum_without_a_header_is_found_where_it_is(table, before):
+    found = table(FRAME[before + AXIS].to_csv(index=False, header=False))
+    plan = match(found, [str(j) for j in range(2, 102)])
+    np.testing.assert_array_equal(plan.whole(found).X, FRAME[AXIS])
+
+
+def test_a_response_does_not_stand_in_for_a_lost_channel(table):
+    found = table(FRAME[["fat", *AXIS[:-1]]].to_csv(index=False, header=False))
+    with pytest.raises(InputError, match="no column '101'"):
+        match(found, [str(j) for j in range(2, 102)])
+
+
+@pytest.mark.parametrize("rows", ["1.5,7,3|2.5,9,1", "1.5,7,3"])
+def test_predictors_alone_without_a_header(table, rows):
+    found = table(rows)
+    assert match(found, ["2", "3", "4"]).whole(found).X[0].tolist() == [1.5, 7, 3]
+
+
+def test_predictions_need_no_note_of_their_id(table):
+    assert match(table(FRAME), AXIS, "sample").notes == []

@@ -4,6 +4,7 @@ import signal
 import sys
 import threading
 import warnings
+from functools import partial
 from typing import Any
 
 import click
@@ -37,13 +38,17 @@ class _Group(click.Group):
                 stream.reconfigure(errors="backslashreplace")
         if threading.current_thread() is threading.main_thread():
             # Leave by an exception, so that half-written files are removed.
-            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
+            for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+                if signal.getsignal(stop) == signal.SIG_DFL:  # not under nohup
+                    signal.signal(stop, lambda number, _: sys.exit(128 + number))
+                    ctx.call_on_close(partial(signal.signal, stop, signal.SIG_DFL))
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             try:
                 return super().invoke(ctx)
-            except PLSFrameError as error:
+            except BrokenPipeError:
+                raise  # for click, which leaves quietly
+            except (PLSFrameError, OSError) as error:
                 raise click.ClickException(str(error)) from error
             except MemoryError as error:
                 raise click.ClickException(f"There is not enough memory. {error}") from error

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from plsframe.files import Dataset, Roles, Table
+    from plsframe.files import Table
 
 Command = Callable[..., Any]
 Reading = dict[str, Any]  # the keywords of read_table and scan_table
@@ -104,18 +104,6 @@ def scan(source: str, reading: Reading, label: str = "Reading") -> Iterator["Tab
             yield table
             if table.progress is not None:
                 progress(table.progress)
-
-
-def load_table(source: str, reading: Reading) -> "Table":
-    from plsframe.files import join_batches
-
-    return join_batches(scan(source, reading))
-
-
-def load_dataset(source: str, reading: Reading, roles: "Roles") -> "Dataset":
-    from plsframe.files import select
-
-    return select(load_table(source, reading), roles)
 
 
 class Progress(ExitStack):

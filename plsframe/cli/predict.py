@@ -1,6 +1,5 @@
 """plsframe predict: apply a saved model. It needs neither Numba nor scikit-learn."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -50,7 +49,7 @@ def predict(
     """
     from plsframe.evaluation import Predictions, measure
     from plsframe.files.model_file import read_model
-    from plsframe.files.output import check_outputs, write_csv
+    from plsframe.files.output import check_outputs, write_csv, write_records
     from plsframe.summary import counted
 
     check_outputs([output], [model_file, data])
@@ -67,7 +66,7 @@ def predict(
             yield _columns(model, batch.id_name, found)
 
     if as_json and output in (None, "-"):
-        _print_records(tables())
+        write_records("-", tables())
     else:
         write_csv(output or "-", tables())
         if as_json:
@@ -124,16 +123,3 @@ def _columns(model: "Model", id_name: str | None, found: "Predictions") -> dict[
     if seen := found.diagnosis:
         columns += [("t2", seen.t2), ("q", seen.q), ("flagged", seen.flagged)]
     return distinct([(id_name or "sample", found.ids), *columns])
-
-
-def _print_records(tables: Iterator[dict[str, Any]]) -> None:
-    """A JSON list with one object for each sample, written batch by batch."""
-    from plsframe.summary import plain
-
-    opening = "[\n"
-    for table in tables:
-        rows = zip(*(plain(values) for values in table.values()), strict=True)
-        records = (json.dumps(dict(zip(table, row, strict=True))) for row in rows)
-        click.echo(opening + ",\n".join(records), nl=False)
-        opening = ",\n"
-    click.echo("\n]")

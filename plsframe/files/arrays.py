@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ def scan_npy(path: Path, transpose: bool) -> Iterator[Table]:
     def mapped() -> np.ndarray:
         try:
             array = np.load(path, mmap_mode="r")
-        except (ValueError, EOFError) as error:
+        except (ValueError, EOFError, SyntaxError, TokenError) as error:
             raise InputError(f"{path} cannot be read as an array of numbers: {error}") from None
         if array.dtype.kind not in "biuf" or array.ndim not in (1, 2) or not array.size:
             raise InputError(f"{path} holds {array.dtype} {array.shape}, not a real matrix.")

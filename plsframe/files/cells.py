@@ -19,7 +19,10 @@ POINTED = {",": ["?", "."], "": ["?", "?"]}
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?", re.ASCII)
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
-_MEASURE = re.compile(r"[<>≤≥~]=? ?[+-]?[.,]?\d.*|[+-]?(\d+ ?%|\d*[.,]\d+( ?%| \D+)|inf(inity)?)")
+_MEASURE = re.compile(
+    r"[<>≤≥~$€£]=? ?[+-]?[.,]?\d.*|[+-]?(\d+ ?%|\d*[.,]\d+( ?%| \D+|\*+)|inf(inity)?)"
+    r"|\(\d[\d.,]*\)|\d[\d.,]*-"  # negative, as accounts have it
+)
 _DATE = re.compile(r"(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?:\d\d)([ T:][\d:. +\-APMZ]*)?")
 
 

@@ -183,7 +183,7 @@ class Plan:
         data = self.take(table)
         notes, groups = self.conclude(data.tally), data.groups
         distinct = len(set(data.ids.tolist()))
-        if groups is None and distinct < len(data.ids):
+        if groups is None and 1 < distinct < len(data.ids):
             groups = data.ids
             notes.append(
                 f"Ids repeat: {len(groups):,} rows are replicates of {count(distinct, 'sample')}, "

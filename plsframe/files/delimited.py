@@ -4,6 +4,7 @@ The csv module defines how lines are read. Polars reads the same thing far faste
 every block that is regular: one row a line, with all its cells, and quotes only around cells.
 """
 
+import codecs
 import csv
 import io
 from collections.abc import Iterator, Sequence
@@ -28,21 +29,32 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": 
 # In order of preference. Numbers give too little to guess from: left free, "Rosé" is read as Urdu.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1", "utf_16_le", "utf_16_be"]
 _HEAD_CHARACTERS = 1 << 15
+_SAMPLE_BYTES = 1 << 16
 _WIDE = 500
 
 
+def _as_western(error: UnicodeError) -> tuple[str, int]:
+    """A file that begins as ASCII may have its first Windows-1252 letter anywhere."""
+    if not isinstance(error, UnicodeDecodeError) or error.encoding.startswith("utf-16"):
+        raise error
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("plsframe.western", _as_western)
+
+
 def scan_delimited(stream: BinaryIO, source: str, *, header: bool, units: bool) -> Iterator[Table]:
-    buffer = io.BufferedReader(stream, BLOCK_CHARACTERS)  # type: ignore[type-var]
+    buffer = io.BufferedReader(stream, _SAMPLE_BYTES)  # type: ignore[type-var]
     # The sample must not end within a character.
     sample = buffer.peek()
-    if len(sample) == BLOCK_CHARACTERS:
+    if len(sample) == _SAMPLE_BYTES:
         sample = sample.rstrip(bytes(range(128, 256)))
     fitting = [m.encoding for m in from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)]
     if not fitting:
         raise InputError(f"{source} is neither text nor any other format that plsframe reads.")
     encoding = min(fitting, key=_ENCODINGS.index)
     try:
-        with io.TextIOWrapper(buffer, encoding) as file:
+        with io.TextIOWrapper(buffer, encoding, "plsframe.western") as file:
             yield from _Reader(file, source).tables(header, units)
     except UnicodeError:
         raise InputError(f"{source} is not {encoding} text throughout. Save it as UTF-8.") from None
@@ -194,8 +206,7 @@ def _read_tall(data: bytes, separator: str, layout: Layout) -> tuple[np.ndarray,
             found = read(data, schema=dict.fromkeys(names, pl.String), columns=columns.tolist())
         return pl.concat(found.get_columns()).gather(j * count + i)
 
-    numbers = [column.cast(pl.Float64, strict=False) for column in frame.iter_columns()]
-    return pl.DataFrame(numbers).to_numpy(), text
+    return frame.cast(pl.Float64, strict=False).to_numpy(), text
 
 
 def _read_wide(data: bytes, separator: str, layout: Layout) -> tuple[np.ndarray, Text]:

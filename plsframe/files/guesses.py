@@ -2,17 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 import numpy as np
 
 from plsframe.columns import (
     SPECTRUM_COLUMNS,
+    SPECTRUM_CORRELATION,
     axis_runs,
     fold,
     is_spectrum,
     neighbour_correlations,
+    point_of,
 )
+from plsframe.errors import InputError
+from plsframe.files.cells import is_word
 from plsframe.files.table import Table
 
 _ID_NAME = re.compile(r"(sample|specimen)[._-]?(id|name|no\.?|nr\.?|number|#)?|id")
@@ -64,6 +68,11 @@ def _id_rank(table: Table, column: int, cells: list[str]) -> int | None:
         return 4 if kind == "number" else 1 if distinct else None
     if named and (distinct or len(repeats) > 2):
         return 3 if is_counter(cells) else 0
+    # The first rows may be scans of one or two samples. Plain words are "train" and "test".
+    if named and repeats and not any(map(str.isalpha, repeats)):
+        return 2
+    if name == "date" and kind == "number":  # a spreadsheet's count of days
+        return 5 if distinct else 7
     if kind == "number":
         if whole and any(c[0] == "0" and len(c) > 1 for c in cells):
             return 1 if distinct else 7
@@ -75,8 +84,17 @@ def _id_rank(table: Table, column: int, cells: list[str]) -> int | None:
     return 5 if kind == "date" and distinct else None
 
 
-def find_spectra(table: Table, free: np.ndarray) -> list[int]:
-    """The `free` columns that belong to a spectrum. A table may hold several."""
+def find_spectra(table: Table, numeric: Sequence[int], taken: Set[int]) -> list[int]:
+    """The columns of a spectrum, or of several: from `numeric`, and never one that is `taken`."""
+    free = np.array(numeric, dtype=int)
+    if table.header is not None:
+        marks = [point and point.affixes for point in map(point_of, table.names)]
+        sizes = Counter(marks[j] for j in numeric)
+        axial = np.array([bool(mark) and sizes[mark] >= SPECTRUM_COLUMNS - 1 for mark in marks])
+        _refuse_broken_axis(table, axial, taken)
+        # A channel full of words is still a channel, and its first cell is then reported.
+        wordy = [j for j in np.flatnonzero(axial) if table.kinds[j] == "text" and j not in taken]
+        free = np.union1d([j for j in numeric if axial[j] or j not in taken], wordy).astype(int)
     spectra: list[int] = []
     for run, axis in axis_runs(table.names[j] for j in free):
         columns = free[run]
@@ -89,6 +107,32 @@ def find_spectra(table: Table, free: np.ndarray) -> list[int]:
         if len(X) < 3 or is_spectrum(None, X):
             spectra += (columns[_smooth_part(X)] if table.header is None else columns).tolist()
     return spectra
+
+
+def _refuse_broken_axis(table: Table, axial: np.ndarray, taken: Set[int]) -> None:
+    """A column whose values continue a spectrum, but whose header does not, has lost its name."""
+    padded = np.pad(axial, 3)
+    for j in np.flatnonzero(~axial & (padded[2:-4] | padded[4:-2])).tolist():
+        name, inside = table.names[j], padded[j + 2] and padded[j + 4]
+        worded = name[0].isalpha() and is_word(name) and not point_of(name)
+        if j in taken or (worded and not inside):
+            continue
+        for side in (-1, 1):
+            near = j + side * np.arange(4)
+            if not padded[near[1:] + 3].all():
+                continue
+            X = first_rows(table, near)
+            X = X[np.isfinite(X).all(1)]
+            steps = np.abs(np.diff(X)).sum(0)
+            alike = len(X) > 2 and all(
+                neighbour_correlations(X, np.arange(3)) >= SPECTRUM_CORRELATION
+            )
+            if alike and steps[0] <= 5 * steps[1:].max():
+                header = "no header" if table.unnamed(j) else f"the header {name!r}"
+                raise InputError(
+                    f"{table.source}: column {j + 1}, next to {table.names[near[1]]!r}, continues "
+                    f"the spectrum but has {header}. Correct that, or pass --drop {name!r}."
+                )
 
 
 def _smooth_part(X: np.ndarray) -> slice:

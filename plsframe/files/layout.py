@@ -123,7 +123,8 @@ class _Head:
 
     def holds_units(self, row: Row) -> bool:
         cells = [_cell(row, j) for j in self.numeric]
-        if not any(map(is_word, cells)) or any(map(is_number, cells)):
+        dashes = not row[0].strip() and "-" in cells  # for "no unit"
+        if not (dashes or any(map(is_word, cells))) or any(map(is_number, cells)):
             return False
         # Where the ids are, a failed sample has a name and a row of units has none.
         names = [_cell(row, j) for j in self.others]
@@ -135,6 +136,9 @@ class _Head:
 
     def is_header(self, row: Row) -> bool:
         """Whether a row names the columns, by words or by the numbers of an axis."""
+        if len(self.rows) == 1:  # A lone row of numbers is a sample, unless they form an axis.
+            values = [*filter(is_number, row)]
+            return 2 * len(values) <= len(row) or axis_of(values) is not None
         cells = [_cell(row, j) for j in self.numeric]
         numbers = np.array([parse_number(cell) for cell in cells if is_number(cell)])
         if not len(numbers) or any(map(is_word, cells)):

@@ -21,6 +21,7 @@ Columns = Mapping[str, ArrayLike]
 
 FORMULA_START = r"[=+\-@\t\r]"
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+_NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".npy", ".mat", ".json", ".gz")
 
 
 @contextmanager
@@ -73,6 +74,8 @@ def write_csv(path: StrPath, batches: Iterable[Columns]) -> None:
     """Write batches of the same columns as one table, in full precision. NaN is an empty cell."""
     import polars as pl
 
+    if (suffix := Path(path).suffix.lower()) in _NOT_CSV:
+        raise InputError(f"Cannot write {path}: the table is CSV, not {suffix}. Name it .csv.")
     with atomic(path) as file:
         for index, batch in enumerate(batches):
             if index == 0:
@@ -85,6 +88,18 @@ def write_csv(path: StrPath, batches: Iterable[Columns]) -> None:
             columns = [_series(values).alias(str(i)) for i, values in enumerate(batch.values())]
             frame = pl.DataFrame([_as_text(c) if c.dtype == pl.String else c for c in columns])
             file.write(frame.write_csv(include_header=False).encode())
+
+
+def write_records(path: StrPath, batches: Iterable[Columns]) -> None:
+    """Write batches as a JSON list, with a line for each row's object. NaN is null."""
+    import polars as pl
+
+    with atomic(path) as file:
+        for index, batch in enumerate(batches):
+            frame = pl.DataFrame({name: _series(values) for name, values in batch.items()})
+            lines = frame.write_ndjson().rstrip("\n").replace("\n", ",\n")
+            file.write(f"{',' if index else '['}\n{lines}".encode())
+        file.write(b"\n]\n")
 
 
 def write_xlsx(path: StrPath, sheets: Mapping[str, Columns]) -> None:

@@ -1,7 +1,7 @@
 """Deciding which column of a table is what, from the user's choices and its first batch."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
@@ -19,6 +19,7 @@ from plsframe.files.reference import Reference, loosely
 from plsframe.files.table import Table
 
 _LISTED = 12
+_MANY_CLASSES = 100
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def decide(table: Table, roles: Roles) -> Plan:
         free = [j for j, kind in enumerate(table.kinds) if kind in ("number", "empty")]
         free = [j for j in free if j not in other and not table.unnamed(j)]
         # What --drop leaves of a spectrum is still all of X, however short.
-        x = np.setdiff1d(find_spectra(table, np.array(free, dtype=int)), dropped).astype(int)
+        x = np.setdiff1d(find_spectra(table, free, {*taken, *dropped}), dropped).astype(int)
         spectrum = len(x) >= SPECTRUM_COLUMNS
         if not len(x):
             free = sorted({*free} - {*dropped})
@@ -99,17 +100,35 @@ def match(
     To evaluate the model, give its responses in `roles`, with `classify` if they are classes.
     """
     roles = roles or Roles()
-    x = table.find(list(columns))
+    moved = _moved(table, columns, roles)
+    x = np.array(moved) if moved else table.find(list(columns))
     if roles.id is None and id_name and table.header and _has(table, id_name):
         roles = replace(roles, id=id_name)
     plan, _, _ = _plan(table, roles, set(x.tolist()))
     if plan.classes and not roles.classify:
         plan = replace(plan, classes=False)  # Words for numbers are then reported as such.
-    return replace(plan, x=x, columns=list(columns))
+    notes = [f"There is no header, so X is taken to be {_runs(table, moved)}."] if moved else []
+    return replace(plan, x=x, columns=list(columns), notes=plan.notes + notes)
+
+
+def _moved(table: Table, columns: Sequence[str], roles: Roles) -> list[int]:
+    """Where a model's numbered columns are in data that has lost or gained others, if it has."""
+    if table.header is not None or not all(map(str.isdecimal, columns)):
+        return []
+    places = [int(name) - 1 for name in columns]
+    if places != sorted(places) or places[0] > len(table.names):
+        return []
+    named = [*filter(None, [roles.id]), *(() if roles.reference else roles.responses)]
+    taken = set(_expand(table, named))
+    numeric = [j for j, kind in enumerate(table.kinds) if kind == "number" and j not in taken]
+    found = find_spectra(table, numeric, taken)
+    if not found and places[-1] >= len(table.names):
+        found = numeric
+    return found if len(found) == len(places) and found != places else []
 
 
 def _plan(
-    table: Table, roles: Roles, predictors: Iterable[int] = ()
+    table: Table, roles: Roles, predictors: Collection[int] = ()
 ) -> tuple[Plan, dict[int, str], list[int]]:
     """A plan that lacks only X; the columns to which it gives a role; and those like an id."""
     notes = list(table.notes)
@@ -141,7 +160,8 @@ def _plan(
             raise InputError(f"{roles.id!r} cannot be both the id and a response.")
     if id_column is not None:
         taken[id_column] = "the id"
-        notes.append(f"The sample id is {table.names[id_column]!r}.")
+        if not predictors or holder is not table:  # Predictions show their id themselves.
+            notes.append(f"The sample id is {table.names[id_column]!r}.")
     if groups is not None and grouper is table:
         taken[groups] = "the groups column"
     reference = None
@@ -180,6 +200,11 @@ def _are_classes(table: Table, y: list[int], classify: bool) -> bool:
             raise InputError(
                 f"{table.source}: {words[0]!r} holds neither numbers nor classes, since most of "
                 f"its values occur once: {listing(labels, limit=3)}."
+            )
+        if (distinct := len(set(labels))) > _MANY_CLASSES:
+            raise InputError(
+                f"{table.source}: {words[0]!r} holds {distinct:,} different texts, such as "
+                f"{labels[0]!r}. If they really are classes, pass --classify."
             )
     return bool(y) and (classify or bool(words))
 

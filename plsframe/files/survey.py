@@ -95,7 +95,7 @@ class Survey:
         notes, groups = plan.conclude(tally), np.concatenate(keys) if keys else None
         if groups is not None and plan.groups is None:
             distinct = 1 + int(np.count_nonzero(np.diff(np.sort(groups))))
-            if distinct == len(groups):
+            if distinct in (1, len(groups)):
                 groups = None
             else:
                 notes.append(

@@ -33,7 +33,9 @@ def read_workbook(path: Path, sheet: str | None, *, header: bool, units: bool) -
             first = next(sheets)
             found = next(filter(_holds_numbers, chain([first], sheets)), first)
     except CalamineError as error:
-        raise InputError(f"{path} cannot be read as a workbook: {error}.") from None
+        raise InputError(
+            f"{path} cannot be read as a workbook: {error}. If it is a zip archive, unpack it."
+        ) from None
     title, cells, (top, left) = found.name, found.to_python(), found.start or (0, 0)
     # An id or a response merged down over replicate scans belongs to each of them.
     for (high, column), (low, last) in found.merged_cell_ranges or []:
@@ -49,8 +51,11 @@ def read_workbook(path: Path, sheet: str | None, *, header: bool, units: bool) -
     if len(titles) > 1:
         notes = (f"Read {title!r} of the sheets {listing(titles)}; --sheet names another.", *notes)
     width = layout.width if layout.header else max(map(reach, rows[layout.first :]))
-    block = Block.of_text(rows[layout.first :], width, lines[layout.first :], ".")
-    return Table(source, layout.header, [block], "workbook", notes, layout.decimal or ".")
+    rows, lines, decimal = rows[layout.first :], lines[layout.first :], layout.decimal or "."
+    if decimal == ",":  # Among such text, 2.344 is in doubt unless it is stored as a number.
+        rows = [[_as_text(cell, decimal) for cell in cells[line - top - 1]] for line in lines]
+    block = Block.of_text(rows, width, lines, decimal)
+    return Table(source, layout.header, [block], "workbook", notes, decimal)
 
 
 def _holds_numbers(sheet: CalamineSheet) -> bool:
@@ -58,8 +63,10 @@ def _holds_numbers(sheet: CalamineSheet) -> bool:
     return sum(any(isinstance(cell, float) for cell in row) for row in rows) > 1
 
 
-def _as_text(cell: object) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+def _as_text(cell: object, decimal: str = ".") -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    return str(cell)
 
 
 def _check_size(path: Path) -> None:
