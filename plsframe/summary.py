@@ -132,8 +132,8 @@ def summary(model: Model, notes: bool = True) -> str:
     fit, cv, a = model.fit, model.validation, model.n_components
     size = f"{counted(n_samples(model), 'sample')}, {counted(len(fit.x_mean), 'predictor')}"
     lines = [f"{title(model)}: {size}", f"Method: {method(model)}"]
-    if cv:
-        lines.append(f"Cross-validation: {cv.scheme}")
+    unvalidated = 'none, so the figures flatter the model; cv="auto" adds it'
+    lines.append(f"Cross-validation: {cv.scheme if cv else unvalidated}")
     body = table(*component_table(model))
     body[a + 1] += "  <"
     lines += ["", *body, "", f"{counted(a, 'component')}. {model.reason}"]
@@ -152,10 +152,12 @@ def summary(model: Model, notes: bool = True) -> str:
         lines += [f"Cross-validated: {first[0].lower()}{first[1:]}", *rest]
     elif cv and model.names.classes is None:
         for name, rmse, q2 in zip(model.targets, cv.rmse[a], cv.q2[a], strict=True):
-            lines.append(f"{name}: RMSECV {rmse:.4g}, Q2 {q2:.4f}")
+            lines.append(f"{name}: RMSECV {format_cell('RMSECV', rmse)}, Q2 {q2:.4f}")
     if test := model.permutation:
+        searched = model.options["n_components"] is None and not model.options["orthogonal"]
         lines.append(
-            f"Permutation test: p = {test.p_value:.3g} for Q2 {test.score:.4f}; the best of "
+            f"Permutation test: p = {test.p_value:.3g} for Q2 {test.score:.4f}"
+            f"{', the highest of any count' * searched}; the best of "
             f"{counted(len(test.null_scores), 'shuffle')} reached {test.null_scores.max():.4f}."
         )
     if excluded := model.provenance.excluded:

@@ -206,7 +206,7 @@ def test_opls(table):
 def test_permutation(table, model):
     test = permutation_test(model, *table, n_permutations=19)
     ax = draw(plots.permutation, model, test=test)
-    assert line(ax, "This model (p = 0.05)")[0, 0] == test.score
+    assert line(ax, "Unshuffled (p = 0.05)")[0, 0] == test.score
     edges = ax.patches[0].get_xy()[:, 0]
     close([edges.min(), edges.max()], [test.null_scores.min(), test.null_scores.max()])
 
@@ -231,7 +231,12 @@ def test_without_axes_pyplot_makes_some(model):
     [
         (plots.scores, {"components": (1, 2)}, "no component 2"),
         (plots.loadings, {"components": (0,)}, "no component 0"),
+        (plots.scores, {"components": 0}, "counted from 1"),
+        (plots.scores, {"components": (1, 1, 1)}, "two axes"),
+        (plots.inner_relation, {"component": 1.0}, "no component 1.0"),
+        (plots.correlation_loadings, {"components": 1}, "two different"),
         (plots.coefficients, {"response": "fat"}, "response must be one of"),
+        (plots.predicted, {"response": None}, "response must be one of"),
         (plots.outliers, {}, "cross-validation"),
         (plots.permutation, {}, "no permutation test"),
         (plots.roc, {}, "for a classifier"),
@@ -240,6 +245,22 @@ def test_without_axes_pyplot_makes_some(model):
 def test_what_cannot_be_drawn_is_refused(table, plot, options, message):
     with pytest.raises(InputError, match=message):
         draw(plot, PLS(1).fit(*table), **options)
+
+
+def test_a_lone_component_needs_no_tuple(model):
+    close(bars(draw(plots.loadings, model, components=2)), model.x_loadings_[:, 1])
+    close(marks(draw(plots.scores, model, components=2))[0][:, 1], model.x_scores_[:, 1])
+
+
+def test_data_in_place_of_the_axes_is_refused(table, model):
+    for mistake in (table[0], "yield", Figure().subplots(1, 2)):
+        with pytest.raises(InputError, match="one matplotlib Axes"):
+            plots.predicted(model, mistake)
+
+
+def test_an_orthogonal_component_has_no_inner_relation(table):
+    with pytest.raises(InputError, match="unrelated to Y"):
+        draw(plots.inner_relation, PLS(orthogonal=2).fit(*table), component=2)
 
 
 def test_a_model_must_be_fitted_and_have_kept_its_rows(table):

@@ -74,7 +74,7 @@ def test_the_verdict_comes_first_and_then_the_evidence(meat, page):
     assert found("figcaption", text) == [
         "Error curve", "Predicted against observed", "Residuals", "Residuals in row order",
         "Scores", "Correlation loadings", "t against u", "Later scores", "Loadings",
-        "Coefficients", "Variable importance (VIP)", "Selectivity ratio", "T² against Q",
+        "Coefficients", "Variable importance (VIP)", "Selectivity ratio", "Q against T²",
     ]  # fmt: skip
     assert found("pre", text)[0] == model.equation()
 
@@ -253,3 +253,29 @@ def test_the_page_of_a_classifiers_test_set(page):
     assert f"{100 * recall[0]:.2f}{100 * precision[0]:.2f}low" in words(text)
     one_class = evaluated(model, new[truth > 0.5], np.eye(2)[[0] * (truth > 0.5).sum()])
     assert "No sample of low was tested" in page(model, one_class)
+
+
+@pytest.mark.parametrize("name", ["report.pdf", "model.pls"])
+def test_a_name_of_another_format_is_refused(tmp_path, name):
+    estimator, path = PLS(2).fit(X, y), tmp_path / name
+    with pytest.raises(InputError, match="a report is HTML"):
+        estimator.report(path)
+    with pytest.raises(InputError, match="a report is HTML"):
+        write_evaluation(estimator.model_, evaluated(estimator, X, y), path)
+    assert not path.exists()
+
+
+def test_the_summary_says_when_nothing_was_held_out():
+    assert "Cross-validation: none" in PLS(2).fit(X, y).summary()
+    assert "Cross-validation: none" not in PLS(2, cv=5).fit(X, y).summary()
+
+
+@pytest.mark.parametrize("options", [{}, {"n_components": 5}, {"orthogonal": 4}])
+def test_the_summary_says_which_q2_was_permuted(options):
+    X, y = linear(p=30, noise=2)
+    estimator = PLS(cv=5, **options).fit(X, y)
+    test = estimator.model_.permutation = permutation_test(estimator, X, y, n_permutations=9)
+    q2 = estimator.cv_results_.q2[:, 0]
+    assert q2.argmax() != 5
+    assert test.score == pytest.approx(q2[5] if options else q2.max())
+    assert ("the highest of any count" in estimator.summary()) == (not options)

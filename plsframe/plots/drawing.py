@@ -7,6 +7,7 @@ from unicodedata import east_asian_width
 import numpy as np
 from matplotlib.axes import Axes
 
+from plsframe.errors import InputError
 from plsframe.protocols import Array
 
 BLUE, ORANGE, RED, GREY = "#1f6aa5", "#e08a00", "#c4261d", "#77808a"
@@ -23,8 +24,13 @@ _BACKING = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.3}
 
 def axes(ax: Axes | None) -> Axes:
     """The given axes, or those of a new pyplot figure."""
-    if ax is not None:
+    if isinstance(ax, Axes):
         return ax
+    if ax is not None:
+        raise InputError(
+            f"a plot's second argument is one matplotlib Axes, not a {type(ax).__name__}: "
+            "the data come from the model, and options are given by name"
+        )
     from matplotlib import pyplot
 
     return pyplot.subplots(layout="constrained")[1]

@@ -95,6 +95,6 @@ def permutation(model: Any, ax: Axes | None = None, *, test: Any = None) -> Axes
     ax, null = drawing.axes(ax), test.null_scores[np.isfinite(test.null_scores)]
     bins = int(np.clip(np.sqrt(len(null)), 5, 30))
     ax.hist(null, bins, histtype="stepfilled", color=BLUE, alpha=0.6, label="Shuffled")
-    ax.axvline(test.score, color=RED, label=f"This model (p = {test.p_value:.3g})")
+    ax.axvline(test.score, color=RED, label=f"Unshuffled (p = {test.p_value:.3g})")
     ax.locator_params("y", integer=True)
     return drawing.finish(ax, "Cross-validated Q²", "Shuffles")

@@ -13,22 +13,22 @@ from plsframe.plots import drawing
 from plsframe.plots.classes import by_class
 from plsframe.plots.drawing import GUIDE, LIMIT, OVER
 from plsframe.plots.subjects import (
+    Components,
     Rows,
     component_axis,
     component_name,
     model_of,
+    pair_of,
     samples_of,
     view_of,
 )
 from plsframe.protocols import Array
 
 
-def scores(
-    model: Any, ax: Axes | None = None, *, components: tuple[int, int] | None = None
-) -> Axes:
+def scores(model: Any, ax: Axes | None = None, *, components: Components | None = None) -> Axes:
     """Two components' training scores, counted from 1. A lone one is drawn in the rows' order."""
     model = model_of(model)
-    pair = components or (1, min(model.fit.size, 2))
+    pair = pair_of((1, min(model.fit.size, 2)) if components is None else components)
     view, rows = view_of(model, *pair), Rows.of(model)
     ax, T = drawing.axes(ax), samples_of(model).T @ view.mixing
     x, y = (T[:, a - 1] for a in pair)
@@ -47,6 +47,8 @@ def inner_relation(model: Any, ax: Axes | None = None, *, component: int = 1) ->
     """A component's score in Y, u, against its score in X, t."""
     model = model_of(model)
     view, rows = view_of(model, component), Rows.of(model)
+    if model.options["orthogonal"] and component > 1:
+        raise InputError("an orthogonal component is unrelated to Y, so it has no score there")
     ax, T = drawing.axes(ax), samples_of(model).T @ view.mixing
     t, u = T[:, component - 1], y_scores(view.fit, rows.observed, T)[:, component - 1]
     weighted = t if rows.weights is None else t * rows.weights

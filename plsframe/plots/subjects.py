@@ -1,6 +1,8 @@
 """What a plot is of: the model, one of its responses or components, and a set of rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from plsframe.protocols import Array
 from plsframe.results import Samples
 
 Response = int | str
+Components = int | Sequence[int]
 
 
 def model_of(fitted: Any) -> Model:
@@ -29,11 +32,11 @@ def response_of(model: Model, response: Response) -> int:
     """The position of a response or class that is given by name or by position."""
     if response in model.targets:
         return model.targets.index(str(response))
-    if isinstance(response, str) or not 0 <= response < len(model.targets):
+    if response not in range(len(model.targets)):
         raise InputError(
             f"response must be one of {model.targets} or its position, not {response!r}"
         )
-    return response
+    return int(response)
 
 
 def samples_of(model: Model) -> Samples:
@@ -45,9 +48,22 @@ def samples_of(model: Model) -> Samples:
 def view_of(model: Model, *components: int) -> structure.View:
     """The components as they are shown, once it is known that these, counted from 1, exist."""
     for a in components:
-        if not 1 <= a <= model.fit.size:
-            raise InputError(f"there is no component {a}: the model has {model.fit.size}")
+        if not isinstance(a, Integral) or not 1 <= a <= model.fit.size:
+            raise InputError(
+                f"there is no component {a}: the model has {model.fit.size}, counted from 1"
+            )
     return structure.view(model.fit, model.options["orthogonal"])
+
+
+def several(components: Components) -> list[int]:
+    return list(np.ravel(components).tolist())
+
+
+def pair_of(components: Components) -> list[int]:
+    """The components for the two axes. A lone one stands twice."""
+    if len(chosen := several(components)) not in (1, 2):
+        raise InputError(f"this plot has two axes, so it cannot show the components {chosen}")
+    return [chosen[0], chosen[-1]]
 
 
 def component_name(model: Model, a: int) -> str:

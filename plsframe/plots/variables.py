@@ -6,31 +6,33 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from plsframe.diagnostics import importance, structure
+from plsframe.errors import InputError
 from plsframe.fit import degrees_of_freedom
 from plsframe.model import Model
 from plsframe.plots import drawing
 from plsframe.plots.drawing import GUIDE, INK, LIMIT, ORANGE, literal
 from plsframe.plots.profile import BARS, Profile
 from plsframe.plots.subjects import (
+    Components,
     Response,
     component_axis,
     component_name,
     model_of,
+    pair_of,
     response_of,
+    several,
     view_of,
 )
 from plsframe.protocols import Array
 from plsframe.results import Intervals
 
 
-def loadings(
-    model: Any, ax: Axes | None = None, *, components: tuple[int, ...] | None = None
-) -> Axes:
+def loadings(model: Any, ax: Axes | None = None, *, components: Components | None = None) -> Axes:
     """The X loadings of these components, counted from 1: by default the first two or three."""
     model = model_of(model)
     profile = Profile.of(model)
     most = min(max(model.fit.size, 1), 2 if profile.axis is None else 3)
-    components = components or tuple(range(1, most + 1))
+    components = several(range(1, most + 1) if components is None else components)
     P, ax = view_of(model, *components).fit.P, drawing.axes(ax)
     for k, a in enumerate(components):
         profile.draw(ax, P[a - 1], k, len(components), component_name(model, a))
@@ -83,8 +85,10 @@ def correlation_loadings(
     model: Any, ax: Axes | None = None, *, components: tuple[int, int] = (1, 2)
 ) -> Axes:
     """Each variable's correlation with two scores. The circles are at 50% and 100% explained."""
-    model = model_of(model)
-    view, pair = view_of(model, *components), [a - 1 for a in components]
+    model, chosen = model_of(model), pair_of(components)
+    view, pair = view_of(model, *chosen), [a - 1 for a in chosen]
+    if pair[0] == pair[1]:
+        raise InputError("correlation loadings need two different components")
     of_x, of_y = (part[:, pair] for part in importance.correlation_loadings(view.fit))
     ax, angles = drawing.axes(ax), np.linspace(0, 2 * np.pi, 121)
     for radius, style in ((1, GUIDE), (np.sqrt(0.5), LIMIT)):
@@ -100,7 +104,7 @@ def correlation_loadings(
     places = [(x, y, name, "#9a5b00") for (x, y), name in named]
     outer = (of_x**2).sum(axis=1) > 0.5  # nearer the centre, names would only bury the points
     drawing.annotate(ax, places + _leading(model, of_x, outer * importance.vip(model.fit)))
-    return drawing.finish(ax, *(component_axis(model, view, a) for a in components))
+    return drawing.finish(ax, *(component_axis(model, view, a) for a in chosen))
 
 
 def s_plot(model: Any, ax: Axes | None = None) -> Axes:

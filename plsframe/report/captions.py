@@ -51,7 +51,7 @@ CAPTIONS: dict[Callable[..., Any], tuple[str, str]] = {
         "The variance of a predictor that follows the prediction, over that which does not.",
     ),
     plots.outliers: (
-        "T² against Q",
+        "Q against T²",
         "Far to the right is an extreme sample of a familiar kind; high up, one of a kind that the "
         "model does not describe.",
     ),
