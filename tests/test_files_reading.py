@@ -372,3 +372,19 @@ def test_a_damaged_npy_header(save):
     np.save(buffer := io.BytesIO(), X)
     with pytest.raises(InputError, match="cannot be read as an array"):
         read_table(save(buffer.getvalue().replace(b"}", b" ", 1)))
+
+
+def test_a_spectrum_stored_as_text_is_a_spectrum(tmp_path):
+    pl.read_csv(MEAT, infer_schema=False).write_parquet(tmp_path / "a.parquet")
+    assert_meat(read_table(tmp_path / "a.parquet"))
+
+
+def test_a_spectrum_with_grouped_digits_is_a_spectrum(save):
+    counts = np.round(X * 1e5).astype(int)
+    rows = [r[:4] + [f"{c:_}" for c in row] for r, row in zip(ROWS[1:], counts, strict=True)]
+    found = read_table(save(text([HEADER, *rows], ";").replace("_", " ")))
+    np.testing.assert_array_equal(select(found, Roles("fat")).X, counts)
+
+
+def test_the_end_of_file_mark_of_dos(save):
+    assert len(read_table(save(text() + "\x1a"))) == len(IDS)

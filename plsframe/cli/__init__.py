@@ -1,5 +1,7 @@
 """The command line. Modules import only click at the top, so that --help is instant."""
 
+import atexit
+import gc
 import signal
 import sys
 import threading
@@ -33,6 +35,10 @@ class _Group(click.Group):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Looking for cycles among the objects of the libraries is a large share of a short run.
+        ctx.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if hasattr(stream, "reconfigure"):
                 stream.reconfigure(errors="backslashreplace")

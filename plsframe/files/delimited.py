@@ -98,7 +98,7 @@ class _Reader:
             raise InputError(
                 f"{self.source} has a line longer than the limit, {MAX_LINE >> 20} MB."
             )
-        text += rest
+        text = (text + rest).removesuffix("\x1a")  # the end of a file, to DOS
         return text if text.endswith("\n") or not text else text + "\n"
 
     def _squeeze(self, text: str) -> str:
@@ -206,7 +206,7 @@ def _read_tall(data: bytes, separator: str, layout: Layout) -> tuple[np.ndarray,
             found = read(data, schema=dict.fromkeys(names, pl.String), columns=columns.tolist())
         return pl.concat(found.get_columns()).gather(j * count + i)
 
-    return frame.cast(pl.Float64, strict=False).to_numpy(), text
+    return frame.cast(pl.Float64, strict=False).to_numpy(order="c"), text
 
 
 def _read_wide(data: bytes, separator: str, layout: Layout) -> tuple[np.ndarray, Text]:

@@ -16,7 +16,7 @@ from plsframe.columns import (
     point_of,
 )
 from plsframe.errors import InputError
-from plsframe.files.cells import is_word
+from plsframe.files.cells import is_word, parse_number
 from plsframe.files.table import Table
 
 _ID_NAME = re.compile(r"(sample|specimen)[._-]?(id|name|no\.?|nr\.?|number|#)?|id")
@@ -29,7 +29,12 @@ _REPLICATES = 6
 def first_rows(table: Table, columns: np.ndarray) -> np.ndarray:
     """The numbers in the first rows, NaN for anything else."""
     rows = np.arange(min(len(table), _ROWS, max(10, 200_000 // max(len(columns), 1))))
-    return table.plain(columns, rows)
+    X = table.plain(columns, rows)
+    i, j = np.nonzero(~np.isfinite(X))
+    cells = table.cells(i, columns[j]).to_list()
+    numbers = {cell: parse_number(cell, table.decimal) for cell in set(cells)}
+    X[i, j] = [numbers[cell] for cell in cells]
+    return X
 
 
 def find_ids(table: Table, taken: Set[int]) -> list[int]:
