@@ -388,3 +388,11 @@ def test_a_spectrum_with_grouped_digits_is_a_spectrum(save):
 
 def test_the_end_of_file_mark_of_dos(save):
     assert len(read_table(save(text() + "\x1a"))) == len(IDS)
+
+
+def test_a_workbook_with_a_damaged_directory(save):
+    openpyxl.Workbook().save(buffer := io.BytesIO())
+    content = bytearray(buffer.getvalue())
+    content[content.rindex(b"PK\x01\x02") + 6] = 131  # the version needed to unpack it
+    with pytest.raises(InputError, match="cannot be read as a workbook"):
+        read_table(save(bytes(content)))

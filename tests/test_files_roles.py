@@ -304,3 +304,9 @@ def test_predictors_alone_without_a_header(table, rows):
 
 def test_predictions_need_no_note_of_their_id(table):
     assert match(table(FRAME), AXIS, "sample").notes == []
+
+
+def test_an_axis_is_not_matched_by_position(table):
+    found = table(FRAME[AXIS].to_csv(index=False, header=False))
+    with pytest.raises(InputError, match="columns needed are missing"):
+        match(found, [str(j) for j in range(50, 150)])

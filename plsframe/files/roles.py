@@ -19,6 +19,7 @@ from plsframe.files.reference import Reference, loosely
 from plsframe.files.table import Table
 
 _LISTED = 12
+_LEADING = 20
 _MANY_CLASSES = 100
 
 
@@ -116,7 +117,8 @@ def _moved(table: Table, columns: Sequence[str], roles: Roles) -> list[int]:
     if table.header is not None or not all(map(str.isdecimal, columns)):
         return []
     places = [int(name) - 1 for name in columns]
-    if places != sorted(places) or places[0] > len(table.names):
+    # Numbers that start higher are an axis, whose range and direction only a header can show.
+    if places != sorted(places) or places[0] >= _LEADING:
         return []
     named = [*filter(None, [roles.id]), *(() if roles.reference else roles.responses)]
     taken = set(_expand(table, named))

@@ -20,9 +20,9 @@ _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 def read_workbook(path: Path, sheet: str | None, *, header: bool, units: bool) -> Table:
     """The named sheet, or else the first visible one that holds a table of numbers."""
-    if zipfile.is_zipfile(path):
-        _check_size(path)
     try:
+        if zipfile.is_zipfile(path):
+            _check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
             if sheet is not None:
@@ -32,7 +32,7 @@ def read_workbook(path: Path, sheet: str | None, *, header: bool, units: bool) -
             sheets = (book.get_sheet_by_name(title, load_merged_cells=True) for title in titles)
             first = next(sheets)
             found = next(filter(_holds_numbers, chain([first], sheets)), first)
-    except CalamineError as error:
+    except (CalamineError, RuntimeError) as error:  # zipfile: a feature that it lacks
         raise InputError(
             f"{path} cannot be read as a workbook: {error}. If it is a zip archive, unpack it."
         ) from None
