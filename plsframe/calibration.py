@@ -32,12 +32,11 @@ _VERSIONS = {"plsframe": __version__, "numpy": np.__version__, "numba": numba.__
 
 def calibrate(training: Training, recipe: Recipe) -> Model:
     """Fit, after cross-validation unless the count is fixed and `cv` is None."""
-    validated = recipe.fixed is None or recipe.cv is not None
     if training.data.X.shape[0] < 2:
         raise InputError("a fit needs at least 2 rows, but there is 1 sample")
-    with _cores(training, recipe, validated):
+    with _cores(training, recipe, recipe.validated):
         job = Job.of(training, recipe)
-        if validated:
+        if recipe.validated:
             return _validated(training, recipe, job)
         path, T = fit_one(job.data, job.method, recipe.most)
         model = assemble(training, recipe, job, path, path.size)
@@ -81,6 +80,7 @@ def _validated(training: Training, recipe: Recipe, job: Job) -> Model:
     if search.evidence:
         model.reason, model.selector_figures = explain(job.selector, search.evidence, search.count)
     model.validation = validation.result(path.size if recipe.fixed is None else validation.A)
+    model.validation.press *= training.weight_unit
     model.notes += model.validation.notes
     model.limits, model.jackknife = found.limits, found.jackknife
 
@@ -99,14 +99,16 @@ def _validated(training: Training, recipe: Recipe, job: Job) -> Model:
 
 def assemble(training: Training, recipe: Recipe, job: Job, path: Fit, count: int) -> Model:
     """The model of a fit to the job's data, with what must be said about its size."""
-    notes, reason = list(job.notes), "It was asked for."
+    notes, reason = list(job.notes), "The number was given."
     if path.out_of_digits:
         notes.append(
             f"The fit stops at {path.size} components: more would be lost in rounding, and "
             "only the moments of the data are at hand."
         )
     elif path.size == 0 < recipe.most:
-        notes.append("Y is constant or unrelated to X: 0 components, which predict the mean.")
+        notes.append(
+            "X or Y is constant, or they are unrelated: 0 components, which predict the mean."
+        )
     elif recipe.fixed is not None and path.size < recipe.most:
         notes.append(f"The data hold only {path.size} of the {recipe.most} components asked for.")
     elif recipe.fixed is None and count == 0:
@@ -130,7 +132,9 @@ def cross_validate(training: Training, recipe: Recipe) -> CrossValidation:
     """The errors and held-out predictions of 0..A components."""
     with _cores(training, recipe):
         validation = _validate(training, recipe)
-        return replace(validation.result(recipe.most), predictions=validation.held_out())
+        result = validation.result(recipe.most)
+        press = result.press * training.weight_unit
+        return replace(result, press=press, predictions=validation.held_out())
 
 
 def permutation_test(
@@ -176,6 +180,7 @@ def one_hot(labels: Array, classes: Array | None = None) -> tuple[Array, Array]:
         classes = np.unique(labels)
     if len(classes) < 2:
         raise InputError(f"a classifier needs two classes or more, but there is 1 class: {classes}")
+    costs.require_memory(64 * len(labels) * len(classes), f"a fit to {len(classes):,} classes")
     codes = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
     if (unknown := classes[codes] != labels).any():
         raise InputError(f"the label '{labels[unknown.argmax()]}' is none of the classes {classes}")

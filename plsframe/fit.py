@@ -102,8 +102,8 @@ class Fit:
 
 
 def degrees_of_freedom(n: float) -> float:
-    """The divisor of a variance. Weights that sum to 1 or less cannot be frequencies."""
-    return n - 1 if n > 1.000001 else n
+    """The divisor of a variance, kept above zero where the weights sum to less than 2."""
+    return max(n - 1, n / 2)
 
 
 def project_observed(E: Array, W: Array, P: Array) -> Array:

@@ -8,6 +8,7 @@ from plsframe.calibration import assemble
 from plsframe.engine import costs, threads
 from plsframe.engine.moments import Moments
 from plsframe.engine.single import fit_moments
+from plsframe.errors import InputError
 from plsframe.model import Model
 from plsframe.protocols import Array
 from plsframe.recipe import Job, Recipe, Training
@@ -21,6 +22,7 @@ class Seen:
     sizes: Array  # (p + q,) the largest magnitudes
     unit: Array  # (p + q,) the powers of two that the columns were multiplied by
     scale: object
+    steps: list[str]
     eps: float
 
     def in_units(self, unit: Array) -> Moments:
@@ -37,6 +39,9 @@ def update(seen: Seen | None, batch: Training, recipe: Recipe) -> tuple[Seen, Mo
     recipe.require_blockwise("partial_fit")
     with threads.cores(recipe.n_jobs):
         job = Job.of(batch, replace(recipe, scale=seen.scale) if seen else recipe)
+        steps = [step.plugin.spec for step in job.steps]
+        if seen and steps != seen.steps:
+            raise InputError("preprocess has changed since the first batch: start a new model")
         d = job.data.X.shape[1] + job.data.Y.shape[1]
         costs.require_memory(32 * d * d, f"the moments of {d} columns")
         sizes = np.maximum(job.data.sizes(), seen.sizes if seen else 0)
@@ -46,4 +51,4 @@ def update(seen: Seen | None, batch: Training, recipe: Recipe) -> tuple[Seen, Mo
         eps = max(data.X.eps, seen.eps if seen else 0)
         path = fit_moments(moments, job.method, recipe.most, eps, data.unit)
         model = assemble(batch, recipe, job, path, path.size)
-        return Seen(moments, sizes, data.unit, job.scale, eps), model
+        return Seen(moments, sizes, data.unit, job.scale, steps, eps), model

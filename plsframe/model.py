@@ -146,9 +146,8 @@ class Model:
     def diagnose(self, distances: Array, level: float = LEVEL) -> Diagnosis:
         """Set rows' `distances` against the limits."""
         cutoffs, (t2, q) = self._limits().at(level), distances.T
-        n = max(self.fit.n, self._limits().freedom + self.n_components + 1)  # weights may sum to 1
-        leverage = 1 / n + t2 / (n - 1)
-        flagged = (t2 > cutoffs.t2_joint) | (q > cutoffs.q_joint)
+        leverage = 1 / self.fit.n + t2 / (self.fit.n - 1)
+        flagged = ~((t2 <= cutoffs.t2_joint) & (q <= cutoffs.q_joint))  # overflow is far too
         return Diagnosis(t2, q, leverage, cutoffs.t2, cutoffs.q, flagged)
 
     def margins(self, diagnosis: Diagnosis, level: float = LEVEL) -> Array:

@@ -1,5 +1,6 @@
 """A chain of preprocessing steps, with the state that replays it on new rows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -56,15 +57,26 @@ class Step:
 Steps = tuple[Step, ...]
 
 
+def plugins(choices: Any) -> list[registry.Plugin]:
+    """From a step or a list of them. Text may chain several: "snv+detrend"."""
+    if not isinstance(choices, list | tuple):
+        return plugins([] if choices is None else [choices])
+    return [
+        registry.resolve("preprocessor", step)
+        for choice in choices
+        for step in (
+            re.split(r"\+(?=\s*[A-Za-z])", choice) if isinstance(choice, str) else [choice]
+        )
+        if step != "none"
+    ]
+
+
 def prepare(choices: Any, columns: Sequence[str] | None, p: int) -> tuple[Steps, Steps]:
     """Split the chosen steps: those that can run once, and those from the first that learns."""
-    if not isinstance(choices, list | tuple):
-        choices = [choices]
     axis = axis_of(columns) if columns is not None else None
     axis = np.arange(p, dtype=float) if axis is None else axis
     steps = tuple(
-        Step(registry.resolve("preprocessor", choice)).updated("prepare", axis, segments(axis))
-        for choice in choices
+        Step(plugin).updated("prepare", axis, segments(axis)) for plugin in plugins(choices)
     )
     first = next((i for i, step in enumerate(steps) if step.learns), len(steps))
     return steps[:first], steps[first:]

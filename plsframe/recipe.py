@@ -34,6 +34,14 @@ class Training:
     names: Names
     groups: Array | None = None
     ids: Array | None = None
+    weight_unit: float = 1.0  # what a weight of 1 here was, as the user gave it
+
+    def with_frequencies(self) -> "Training":
+        """Weights that average under 1 cannot count rows, so they are taken as relative."""
+        weights = self.data.weights
+        if weights is None or (mean := weights.sum() / np.count_nonzero(weights)) >= 1:
+            return self
+        return replace(self, data=replace(self.data, weights=weights / mean), weight_unit=mean)
 
     def strata(self) -> Array | None:
         """Each row's class, as a number."""
@@ -78,6 +86,11 @@ class Recipe:
         return self.orthogonal + 1 if self.orthogonal else self.n_components
 
     @property
+    def validated(self) -> bool:
+        """Whether a fit includes cross-validation."""
+        return self.cv is not None or self.fixed is None
+
+    @property
     def most(self) -> int:
         """How many components to fit."""
         return int(self.max_components if self.fixed is None else self.fixed)
@@ -93,10 +106,7 @@ class Recipe:
 
     def needing_all_rows(self) -> registry.Plugin | None:
         """The solver or preprocessor, if any, that must be handed X as one dense array."""
-        steps = self.preprocess or []
-        steps = steps if isinstance(steps, list | tuple) else [steps]
-        plugins = [registry.resolve("solver", self.solver)]
-        plugins += [registry.resolve("preprocessor", step) for step in steps]
+        plugins = [registry.resolve("solver", self.solver), *preprocessing.plugins(self.preprocess)]
         return next((plugin for plugin in plugins if hasattr(plugin.instance, "fit")), None)
 
     def require_blockwise(self, storage: str) -> None:

@@ -202,6 +202,8 @@ def build(entry: Entry, options: dict[str, Any]) -> Plugin:
         raise InputError(
             f"the {entry.kind} '{entry.name}' needs the option '{needed[0].name}': "
             f"write {entry.name}:{needed[0].name}=..."
+            + f" If this function is the {entry.kind} itself, register `lambda: function`."
+            * inspect.isfunction(entry.factory)
         )
     try:
         return _describe(entry, entry.factory(**options), options)
@@ -220,7 +222,9 @@ def _from_spec(kind: str, spec: str) -> Plugin:
         key, equals, value = (part.strip() for part in item.partition("="))
         if not equals:
             raise InputError(f"write options as name:key=value,key=value, not '{spec}'")
-        options[key] = _parse(value, entry.options.get(key), f"option {key} of '{entry.name}'")
+        real = any(p.name == key and p.annotation in (float, "float") for p in entry.parameters)
+        like = 0.0 if real else entry.options.get(key)
+        options[key] = _parse(value, like, f"option {key} of '{entry.name}'")
     return build(entry, options)
 
 

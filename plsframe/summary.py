@@ -30,8 +30,7 @@ def counted(count: float, noun: str) -> str:
 
 def n_samples(model: Model) -> int:
     """The rows that were fitted; with frequencies, their sum."""
-    weights = model.samples.weights if model.samples else None
-    return max(round(model.path.n), 0 if weights is None else int(np.count_nonzero(weights)))
+    return round(model.path.n)
 
 
 def method(model: Model) -> str:

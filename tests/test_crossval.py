@@ -154,11 +154,14 @@ def test_rows_without_weight_are_as_if_absent():
     close(weighted.predict_interval(X), absent.predict_interval(X))
 
 
-def test_weights_that_sum_to_one_act_as_equal_weights():
+@pytest.mark.parametrize("total", [1e-300, 1, 1.12, 2])
+def test_weights_that_average_under_one_are_relative(total):
     X, Y = sample(40, 6, 1)
-    weighted, plain = PLS().fit(X, Y, np.full(40, 1 / 40)), PLS().fit(X, Y)
+    weighted, plain = PLS().fit(X, Y, np.full(40, total / 40)), PLS().fit(X, Y)
     assert weighted.n_components_ == plain.n_components_
-    close(weighted.predict_interval(X), plain.predict_interval(X), 1e-3)  # variances over n
+    close(weighted.predict_interval(X), plain.predict_interval(X))
+    close(weighted.diagnose(X).t2, plain.diagnose(X).t2)
+    close(weighted.cv_results_.press, plain.cv_results_.press * total / 40)
     assert "40 samples" in weighted.summary()
 
 
@@ -169,6 +172,8 @@ def test_weights_that_sum_to_one_act_as_equal_weights():
         ("tenfold", "must be a number of folds"),
         ("repeated:5", "must be a number of folds"),
         (2.5, "must be a count"),
+        (sk.KFold, "must be a count"),
+        ([0, 1] * 11 + [None], "row 22 .*cv has no label"),
         ([0, 1], "for each of the 23 rows"),
         (np.zeros(N), "all labels are alike"),
         ([([0, 1], [99])], "pairs of rows"),

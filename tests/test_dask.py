@@ -10,7 +10,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.model_selection import ShuffleSplit
 
+from literal import close, sample
 from plsframe import PLS, PLSDA, bootstrap, cross_validate, load, permutation_test
 from plsframe.errors import InputError
 from plsframe.validation import suspects
@@ -265,3 +267,12 @@ class TestWithoutCluster:
             with pytest.raises(InputError, match=reason):
                 call()
         assert reads(tmp_path) == 0
+
+
+def test_test_sets_that_overlap_unevenly():
+    X, Y = sample(60, 6, 2)
+    cv = ShuffleSplit(3, test_size=20, random_state=0)
+    lazy = cross_validate(PLS(2), da.from_array(X, chunks=(20, 6)), Y, cv=cv)
+    dense = cross_validate(PLS(2), X, Y, cv=cv)
+    close([lazy.press, lazy.rmse], [dense.press, dense.rmse])
+    close(lazy.q2, dense.q2)

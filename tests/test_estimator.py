@@ -216,3 +216,43 @@ def test_frames_in_and_out():
     assert list(model.transform(frame)) == list(model.get_feature_names_out(frame.columns))
     with pytest.raises(InputError, match="collect"):
         model.fit(pl.DataFrame(X).lazy(), Y)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda X: pd.DataFrame(X).astype("f4").assign(k=1),
+        lambda X: pd.DataFrame(X).astype("Float32"),
+        lambda X: pl.DataFrame(X.astype("f4")).with_columns(k=1.0),
+        lambda X: X.astype(">f4"),
+        lambda X: X.astype("f2"),
+    ],
+)
+def test_narrow_floats_keep_their_precision_when_widened(convert, random):
+    X = random.normal(size=(40, 3)) @ random.normal(size=(3, 6))
+    assert PLS(6).fit(convert(X), random.normal(size=40)).n_components_ == 3
+
+
+def test_what_is_no_number_or_no_label_is_refused():
+    X, Y = sample(20, 3, 1)
+    with pytest.raises(InputError, match=r"row 3 .*groups has no label"):
+        PLS().fit(X, Y, groups=np.where(np.arange(20) == 3, np.nan, np.arange(20)))
+    with pytest.raises(InputError, match="y holds datetime"):
+        PLS().fit(X, pd.Series(pd.date_range("2020-01-01", periods=20)))
+    with pytest.raises(InputError, match="use PLSDA"):
+        PLS().fit(X, ["a", "b"] * 10)
+    with pytest.raises(InputError, match=r"row 2 .*y has no label"):
+        PLSDA().fit(X, np.ma.masked_equal(np.arange(20) % 3, 2))
+    with pytest.raises(InputError, match="all have zero weight"):
+        PLS(cv=[(range(15), range(15, 20))]).fit(X, Y, np.arange(20) < 15)
+
+
+def test_suspects_are_named_by_the_index_and_only_if_looked_for(meat):
+    X, y = meat[0], meat[1].fat.copy()
+    y["T010"] = 900
+    assert PLS().fit(X, y).suspects_[0].name == "T010"
+    assert not hasattr(PLS(3).fit(X, y), "suspects_")
+
+
+def test_orthogonal_components_have_no_y_scores(meat):
+    assert not PLS(orthogonal=2).fit(meat[0], meat[1].fat).y_scores_[:, 1:].any()

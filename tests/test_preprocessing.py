@@ -65,7 +65,7 @@ def test_derivatives_stop_at_a_gap_and_baselines_follow_the_axis(random):
 
 def test_learnt_steps_are_refitted_in_each_fold(meat):
     X, Y = meat[0].to_numpy()[:40], meat[1].to_numpy()[:40]
-    model = PLS(4, preprocess=["log", "msc", "savgol:deriv=1"])
+    model = PLS(4, preprocess=["log+msc", "savgol:deriv=1"])
     predictions = cross_validate(model, X, Y, cv="blocks:2").predictions
     E = signal.savgol_filter(msc(np.log10(X), np.log10(X[:20]).mean(axis=0)), 11, 2, 1)
     expected = literal.predict(E[:20], Y[:20], E[20:], 4)

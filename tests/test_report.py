@@ -249,7 +249,9 @@ def test_the_page_of_a_classifiers_test_set(page):
     labels = np.where(truth > 0.5, "high", "low")
     text = page(model, evaluated(model, new, labels[:, None] == model.classes_))
     assert f"{(model.predict(new) == labels).sum()} of 40 samples correctly" in text
-    precision, recall, *_ = metrics.precision_recall_fscore_support(labels, model.predict(new))
+    precision, recall, *_ = metrics.precision_recall_fscore_support(
+        labels, model.predict(new), average=None
+    )
     assert f"{100 * recall[0]:.2f}{100 * precision[0]:.2f}low" in words(text)
     one_class = evaluated(model, new[truth > 0.5], np.eye(2)[[0] * (truth > 0.5).sum()])
     assert "No sample of low was tested" in page(model, one_class)

@@ -92,3 +92,10 @@ def test_compare_ranks_on_the_same_folds(meat):
     close([poor.rmse, best.rmse], [result.rmse[-1] for result in slow])
     losses = [(result.predictions[-1, :, 0] - y) ** 2 for result in slow]
     assert poor.p_value == pytest.approx(stats.ttest_rel(*losses).pvalue)
+
+
+def test_the_bootstrap_counts_weights_as_rows():
+    X, Y = sample(30, 3, 1)
+    weighted = bootstrap(PLS(3), X, Y * 1e170, sample_weight=np.full(30, 25)).se / 1e170
+    repeated = bootstrap(PLS(3), X.repeat(25, axis=0), Y.repeat(25, axis=0)).se
+    np.testing.assert_allclose(weighted, repeated, rtol=0.12)  # 4 standard errors of 1000 draws

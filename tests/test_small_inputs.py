@@ -152,3 +152,23 @@ def test_one_sample_alone_or_in_a_batch(PLS):
         close(model.predict_interval(new[[i]])[0], model.predict_interval(new)[0][[i]])
         close(model.diagnose(new[[i]]).leverage, model.diagnose(new).leverage[[i]])
         assert model.diagnose(new[[i]]).flagged == model.diagnose(new).flagged[i]
+
+
+@pytest.mark.parametrize("scale", [True, False])
+def test_a_column_that_varies_only_by_rounding_is_constant(PLS, meat, scale):
+    X, fat = meat[0].to_numpy(), meat[1].fat
+    total = (X / X.sum(axis=1, keepdims=True)).sum(axis=1)
+    assert 0 < np.ptp(total) < 1e-14
+    wider = np.column_stack([X, total])
+    model, plain = PLS(scale=scale).fit(wider, fat), PLS(scale=scale).fit(X, fat)
+    close(model.coef_, np.append(plain.coef_, [[0]], axis=1))
+    close(model.diagnose(wider).q_limit, plain.diagnose(X).q_limit)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_booleans_are_zeros_and_ones(PLS, order):
+    X, Y = sample(30, 6, 1)
+    X = np.asarray(X.mean(axis=0) < X, order=order)
+    close(
+        PLS(3, cv=3).fit(X, Y).predict_interval(X), PLS(3, cv=3).fit(1.0 * X, Y).predict_interval(X)
+    )

@@ -51,6 +51,7 @@ def opls(fit: Fit) -> View:
     unmixing = mixing.T * fit.tt / tt[:, None]
     y_ss = np.vstack([fit.y_ss[0], *[fit.y_ss[-1]] * A])
     R, P, C = mixing.T @ fit.R, unmixing @ fit.P, unmixing @ fit.C
+    C[1:] = 0  # by construction, and rounding here would be divided by
     return View(replace(fit, W=signs * W, R=R, P=P, C=C, tt=tt, y_ss=y_ss, y_side=None), mixing)
 
 

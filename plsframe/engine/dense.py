@@ -21,6 +21,7 @@ class Dense(Matrix):
     """Any C- or Fortran-ordered array of float64, float32, integers or booleans, as it lies."""
 
     def __init__(self, X: Array, eps: float | None = None) -> None:
+        X = X.view(np.uint8) if X.dtype.char == "?" else X
         flags = X.flags
         self.by_row = flags.c_contiguous or not flags.f_contiguous
         # One read-only type for the kernels: each new type is one more compilation.
@@ -206,7 +207,7 @@ class Dense(Matrix):
             edges = ((top, min(top + height, hi)) for top in range(lo, hi, height))
             return total(function(self._block(a, b, shift), slice(a, b)) for a, b in edges)
 
-        return total(threads.over_rows(of_rows, self.shape[0], self.shape[1] * m))
+        return total(threads.over_rows(of_rows, self.shape[0], self.shape[1] * (m + 1) // 2))
 
 
 def total(parts: Any) -> Array:

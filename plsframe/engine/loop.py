@@ -48,7 +48,8 @@ def run(operator: Operator, method: Method, A: int, unit: Array | None) -> tuple
 
     state = steps.standardise(
         operator.count, operator.x_sums, operator.y_sums, operator.cross,
-        method.center, method.x_power, method.y_power, operator.near, facts, Z, ss, status,
+        method.center, method.x_power, method.y_power, operator.near, operator.eps,
+        facts, Z, ss, status,
     )  # fmt: skip
     if state & steps.OUT_OF_RANGE and unit is None:
         raise OutOfRange

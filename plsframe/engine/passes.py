@@ -266,6 +266,6 @@ def median_of_three(X: Array) -> Array:
     n, p = X.shape
     median = np.empty(p)
     for j in range(p):
-        a, b, c = float(X[0, j]), float(X[n // 2, j]), float(X[n - 1, j])
+        a, b, c = np.float64(X[0, j]), np.float64(X[n // 2, j]), np.float64(X[n - 1, j])
         median[j] = max(min(a, b), min(max(a, b), c))
     return median

@@ -127,17 +127,26 @@ def weigh_residual(F: Array, Y: Array, weights: Array, facts: Array) -> tuple[Ar
 
 @inline
 def _describe(
-    facts: Array, b: int, at: int, n: float, sums: Array, center: bool, power: float, near: float
+    facts: Array,
+    b: int,
+    at: int,
+    n: float,
+    sums: Array,
+    center: bool,
+    power: float,
+    near: float,
+    eps: float,
 ) -> int:
     """Fill in one block's facts from its sums (4, B, width): see `Operator`."""
-    freedom = n - 1 if n > 1.000001 else n
+    freedom = max(n - 1, n / 2)
     unsafe = far = large = small = usual = 0  # counts of columns, since those vectorise
     for j in range(sums.shape[2]):
         shift, total, raw, summed = sums[0, b, j], sums[1, b, j], sums[2, b, j], sums[3, b, j]
         drift = total / n
         mean, squares = shift + drift, raw - total * drift
         unsafe += summed > 1e4 * squares
-        constant = squares <= 2 * TAU * raw
+        # Also constant: a column, such as a total, that varies only by the data's own rounding.
+        constant = (squares <= 2 * TAU * raw) | (squares <= n * (5 * eps * mean) ** 2)
         squares = 0.0 if constant else squares
         spread = np.sqrt(squares / freedom)
         size = abs(mean) + abs(drift) + spread
@@ -146,7 +155,7 @@ def _describe(
         usual += size >= 1 / LARGEST
         far += (abs(shift) > near * spread) & (not constant)
         if constant:  # through the origin, it is the intercept
-            spread = 1.0 if center | (mean == 0) else abs(mean)
+            spread = 1.0 if (center & (raw == 0)) | (mean == 0) else abs(mean)
         scale = spread if power == 1 else np.sqrt(spread) if power > 0 else 1.0
         gain = 0.0 if constant & center else 1 / scale
         whole = squares + n * mean * mean
@@ -193,6 +202,7 @@ def standardise(
     x_power: float,
     y_power: float,
     near: float,
+    eps: float,
     facts: Array,
     Z: Array,
     ss: Array,
@@ -207,8 +217,8 @@ def standardise(
     union = FAR * (near == 0)
     for b in range(B):
         n = count[b]
-        status[b] = _describe(facts, b, 0, n, x_sums, center, x_power, near)
-        status[b] |= _describe(facts, b, p, n, y_sums, center, y_power, np.inf)
+        status[b] = _describe(facts, b, 0, n, x_sums, center, x_power, near, eps)
+        status[b] |= _describe(facts, b, p, n, y_sums, center, y_power, np.inf, EPS)
         for k in range(q):
             y_total, y_offset = y_sums[1, b, k], facts[OFFSET, b, p + k]
             y_gain = facts[GAIN, b, p + k]

@@ -77,7 +77,9 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit to X (n, p). Weights are frequencies; the rows of a group stay in one fold."""
-        self.model_ = calibrate(self._training(X, y, sample_weight, groups), self._recipe())
+        training, recipe = self._training(X, y, sample_weight, groups), self._recipe()
+        training.ids = inputs.row_names(X) if recipe.validated else None
+        self.model_ = calibrate(training.with_frequencies(), recipe)
         self._seen: incremental.Seen | None = None
         return self
 
@@ -175,7 +177,9 @@ class BasePLS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     )
     cv_results_ = _fitted(lambda self: self._model.validation, "after cross-validation")
     jackknife_ = _fitted(lambda self: self._model.jackknife, "after k-fold cross-validation")
-    suspects_ = _fitted(lambda self: self._model.suspects, "training rows far from the others")
+    suspects_ = _fitted(
+        lambda self: self._model.limits and self._model.suspects, "after cross-validation"
+    )
     notes_ = _fitted(lambda self: self._model.notes, "what the fit has to say")
     _n_features_out = _fitted(lambda self: max(self._model.n_components, 1), "of transform")
 

@@ -14,6 +14,7 @@ from plsframe.estimators import inputs
 from plsframe.estimators.base import BasePLS
 from plsframe.model import Names
 from plsframe.protocols import Array
+from plsframe.validation.schemes import labels_in
 
 
 class PLSDA(ClassifierMixin, BasePLS):
@@ -66,10 +67,9 @@ def _labels(y: Any) -> Array:
     values = y.to_numpy() if hasattr(y, "to_numpy") else y
     labels = column_or_1d(np.asarray(values), warn=True)
     given = labels if isinstance(values, np.ndarray) else np.array(values, dtype=object).ravel()
-    if given.dtype.kind in "Of":
+    labels_in(np.array(values.tolist(), dtype=object) if np.ma.is_masked(values) else given, "y")
+    if given.dtype == object:
         for row, label in enumerate(given.tolist()):
-            if label is None or type(label).__name__ == "NAType" or label != label:
-                raise BadRow(row, "y has no label (NaN)")
             if isinstance(label, str) != isinstance(given[0], str):
                 raise BadRow(row, f"y mixes text and numbers: {given[0]!r} and {label!r}")
     if labels.dtype == object and type(y) is not np.ndarray:

@@ -25,8 +25,10 @@ def compare(
     named = (
         models if isinstance(models, Mapping) else {" ".join(repr(m).split()): m for m in models}
     )
-    if len({type(model) for model in named.values()}) != 1:
+    if len({type(model) for model in named.values()}) > 1:
         raise InputError("the models to compare must be all PLS or all PLSDA")
+    if not named:
+        raise InputError("there are no models to compare")
     (name, first), *others = named.items()
     training, recipe = _unpack(first, X, y, cv, groups, sample_weight)
     return comparison.compare(training, {name: recipe} | {k: m._recipe() for k, m in others})

@@ -73,5 +73,5 @@ def _unpack(
     if not isinstance(model, BasePLS):
         raise InputError(f"the model must be a plsframe PLS or PLSDA, not {type(model).__name__}")
     recipe = model._recipe()
-    training = model._training(X, y, sample_weight, groups)
+    training = model._training(X, y, sample_weight, groups).with_frequencies()
     return training, recipe if cv is None else replace(recipe, cv=cv)

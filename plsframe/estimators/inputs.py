@@ -18,7 +18,9 @@ from plsframe.errors import InputError
 from plsframe.model import Model
 from plsframe.protocols import Array
 from plsframe.recipe import Recipe
+from plsframe.validation.schemes import labels_in
 
+_BITS = {"float16": 10, "float32": 23}  # after the binary point
 _READY = "dfbBhHiIlLqQ?"  # the dtypes that kernels read as they lie
 
 
@@ -44,6 +46,14 @@ def column_names(table: Any) -> list[str] | None:
     return [str(name)] if name and hasattr(table, "to_frame") else None
 
 
+def row_names(table: Any) -> Array | None:
+    """A pandas frame's index, unless it only counts the rows."""
+    index = None if is_lazy(table) or not hasattr(table, "iloc") else table.index
+    if index is None or np.array_equal(index, np.arange(len(index))):
+        return None
+    return np.array(list(map(str, index)))
+
+
 def numbers(values: Any, what: str, ensure_2d: bool = True) -> Array:
     """A real array of any dtype and order. NaN is left for the engine, which finds it for free."""
     if isinstance(values, np.ma.MaskedArray):
@@ -55,6 +65,27 @@ def numbers(values: Any, what: str, ensure_2d: bool = True) -> Array:
         values = np.asarray(array)
     elif hasattr(values, "dtypes") and hasattr(values, "columns"):
         _refuse_text(values, what)
+    elif isinstance(array, np.ndarray) and array.dtype.kind in "mM":
+        raise InputError(f"{what} holds {array.dtype}, not numbers")
+    try:
+        return _checked(values, what, ensure_2d)
+    except ValueError as error:
+        if "could not convert" not in str(error):
+            raise
+        way_out = "; for classes, use PLSDA" * (what == "y")
+        raise InputError(f"{what} holds text ({error}){way_out}") from error
+
+
+def precision(given: Any, array: Array) -> float | None:
+    """That of most of the columns as given, where `numbers` has widened them."""
+    if array is given or not array.flags.writeable:  # then it is no copy
+        return None
+    dtypes = getattr(given, "dtypes", [getattr(given, "dtype", float)])
+    bits = np.sort([_BITS.get(getattr(d, "name", str(d)).lower(), 52) for d in dtypes])
+    return 2.0 ** -int(bits[len(bits) // 2])
+
+
+def _checked(values: Any, what: str, ensure_2d: bool) -> Array:
     return check_array(
         values, dtype=np.float64, ensure_all_finite=False, ensure_2d=ensure_2d, input_name=what
     )
@@ -82,7 +113,9 @@ def matrix(X: Any) -> Matrix:
     """X in the storage that it came in."""
     if is_dense(X):
         array = numbers(X, "X")
-        return Strided(array) if type(X) is np.memmap and not array.flags.forc else Dense(array)
+        if type(X) is np.memmap and not array.flags.forc:
+            return Strided(array)
+        return Dense(array, precision(X, array))
     if X.ndim != 2 or not (width := X.shape[1]):
         raise InputError("X must have two dimensions, and at least one column")
     if not is_lazy(X):
@@ -171,7 +204,7 @@ def group_labels(groups: Any, n: int) -> Array | None:
     groups = np.asarray(groups)
     if groups.shape != (n,):
         raise InputError(f"groups must have shape {(n,)}, not {groups.shape}")
-    return groups.astype(str) if groups.dtype == object else groups
+    return labels_in(groups, "groups")
 
 
 def aligned(X: Any, model: Model, owner: str) -> Any:

@@ -56,6 +56,11 @@ class Validation:
             keep = range(0 if keep_all else folds.size, folds.size + 1)
             run = FoldFits(data, method, folds, A, members, keep)
             self._kept.append(run.fits)
+            if run.predictions is None and len(rounds) > 1 and (self.times % len(rounds)).any():
+                # Rows count by how often they are held out, which moments cannot tell.
+                one = partial(_predict, [folds.size], [run.fits], (A + 1, q), slice(None))
+                found_rows = data.loaded().X.per_row(one, (A + 1, q), np.ones(n), folds.fold)
+                run.predictions = np.ascontiguousarray(np.asarray(found_rows).transpose(1, 0, 2))
             if run.predictions is None:
                 found = _errors_from_moments(run, A)
                 sums += np.array([found.sums, found.squares]) / len(rounds)

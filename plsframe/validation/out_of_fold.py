@@ -46,7 +46,7 @@ class OutOfFold:
         rounding += (16 * data.X.eps) ** 2 * ((fit.x_mean / fit.x_scale) ** 2).sum()
         limits = Limits(
             validation.result(a).rmse[a],
-            max(max(validation.errors.count, float(used.sum())) - a - 1, 1.0),
+            max(validation.errors.count - a - 1, 1.0),
             spread(t2, data.weights, used, 0.0),
             spread(q, data.weights, used, float(rounding)),
         )

@@ -68,10 +68,11 @@ def permute(
     def score(q2: Array) -> Array:
         return q2[-1].mean(axis=-1) if fixed else q2[1:].mean(axis=-1).max(axis=0)
 
+    few = data.X.stored * rounds[0].size < 2_000_000  # a run of its own would be all overhead
     chunk, null = int(np.clip(costs.MEMORY // (64 * (A + 1) * n * q), 1, 200)), []
     for done in range(0, n_permutations, chunk):
         orders = np.array([draw() for _ in range(min(chunk, n_permutations - done))])
-        if costs.choose(data.X, q, A, rounds[0]) is costs.Route.ROWS or data.X.small:
+        if few or costs.choose(data.X, q, A, rounds[0]) is costs.Route.ROWS:
             null.append(score(_q2_in_lockstep(validation, orders)))
         else:
             null.append(np.array([score(_q2_alone(validation, order)) for order in orders]))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from plsframe.engine.folds import Folds
-from plsframe.errors import InputError
+from plsframe.errors import BadRow, InputError
 from plsframe.protocols import Array
 
 FOLDS = 10
@@ -67,11 +67,11 @@ def scheme(cv: Any, rows: Rows, seed: int) -> Scheme:
         return cv
     if isinstance(cv, str | Integral):
         return _named(str(cv).strip().lower(), rows, np.random.default_rng(seed))
-    if hasattr(cv, "split"):
+    if hasattr(cv, "split") and not isinstance(cv, type):
         y = np.asarray(rows.Y if rows.strata is None else rows.strata)
         y = y[:, 0] if y.shape[1:] == (1,) else y
         found = _from_pairs(cv.split(np.empty((rows.n, 1)), y, rows.groups), rows.n)
-    elif not isinstance(cv, Iterable):
+    elif not isinstance(cv, Iterable) or getattr(cv, "ndim", 1) == 0:
         raise InputError(f"cv must be a count, a name, labels, pairs or a splitter, not {cv!r}")
     else:
         items: Any = np.asarray(cv) if hasattr(cv, "shape") else list(cv)
@@ -79,6 +79,8 @@ def scheme(cv: Any, rows: Rows, seed: int) -> Scheme:
         found = _from_pairs(items, rows.n) if paired else [_from_labels(np.asarray(items), rows.n)]
     for folds in found:
         _check(folds, rows)
+    if rows.weights is not None and not any(rows.weights[f.fold < f.size].any() for f in found):
+        raise InputError("the rows that cv holds out all have zero weight")
     return Scheme(found, f"{sum(folds.size for folds in found)} given folds")
 
 
@@ -95,7 +97,9 @@ def _named(text: str, rows: Rows, random: np.random.Generator) -> Scheme:
     if 2 - (kind == "forward") > K or repeats < 1:
         raise InputError(f"cross-validation needs at least 2 folds, not '{text}'")
     if m < 2:
-        raise InputError(f"cross-validation needs at least 2 {what}, but there is 1 sample")
+        raise InputError(
+            f"cross-validation needs at least 2 {what}, but there is only 1 sample or group"
+        )
     if kind == "forward":
         if m <= K:
             raise InputError(f"forward:{K} needs more than {K} {what}, but there are {m}")
@@ -136,10 +140,19 @@ def _deal(kind: str, K: int, m: int, strata: Array | None, random: np.random.Gen
     return fold
 
 
+def labels_in(values: Array, what: str) -> Array:
+    """A vector of labels that can be sorted. A missing one is an error."""
+    if values.dtype.kind in "OfmM":
+        for row, label in enumerate(values.tolist()):
+            if label is None or type(label).__name__ == "NAType" or label != label:
+                raise BadRow(row, f"{what} has no label (NaN)")
+    return values.astype(str) if values.dtype == object else values
+
+
 def _from_labels(labels: Array, n: int) -> Folds:
     if labels.shape != (n,):
         raise InputError(f"cv needs a fold label for each of the {n} rows, not {labels.shape}")
-    names, fold = np.unique(labels, return_inverse=True)
+    names, fold = np.unique(labels_in(labels, "cv"), return_inverse=True)
     if len(names) < 2:
         raise InputError("cross-validation needs at least 2 folds, but all labels are alike")
     return Folds(fold.astype(np.min_scalar_type(len(names))), len(names))  # sorts far faster

@@ -18,17 +18,15 @@ def evidence(validation: Validation, seed: int) -> Evidence:
     """For 0..A components, A being what the fit to all rows could find."""
     path, errors, pooling = validation.path, validation.errors, validation.pooling
     counts = slice(path.size + 1)
-    # Weights that sum to less than the rows they cover cannot be frequencies.
-    boost = max(1.0, int(np.count_nonzero(validation.used())) / errors.count)
-    n = errors.count * boost * max(int(np.count_nonzero(pooling)), 1)
-    press, sums = errors.squares[counts] @ pooling**2 * boost, errors.sums[counts] @ pooling * boost
+    n = errors.count * max(int(np.count_nonzero(pooling)), 1)
+    press, sums = errors.squares[counts] @ pooling**2, errors.sums[counts] @ pooling
     spread = np.sqrt((press - sums**2 / n).clip(0) / max(n - 1, 1))
     gain = path.y_scale / errors.unit * pooling
-    training_error = path.y_ss @ gain**2 * (boost * errors.count / path.n)
+    training_error = path.y_ss @ gain**2 * errors.count / path.n
 
     @cache
     def stepwise_press(h: int) -> float:
-        return float(_stepwise_press(validation, path.head(h - 1)) @ gain**2 * boost)
+        return float(_stepwise_press(validation, path.head(h - 1)) @ gain**2)
 
     def residuals() -> np.ndarray:
         return validation.residuals(counts).reshape(path.size + 1, -1)

@@ -8,6 +8,7 @@ from plsframe.engine import costs
 from plsframe.engine.batched import FoldFits
 from plsframe.engine.folds import Folds
 from plsframe.engine.problem import Data, Method
+from plsframe.errors import InputError
 from plsframe.limits import LEVEL, require_level
 from plsframe.protocols import Array
 from plsframe.recipe import require_count
@@ -59,12 +60,20 @@ def bootstrap(
     (n, p), q = data.X.shape, data.Y.shape[1]
     costs.require_memory(16 * n_draws * q * p, f"the coefficients of {n_draws} draws")
     unit, first = Rows(n, data.Y, groups, weights=data.weights).units()
-    m, coefs = len(first), np.empty((n_draws, q, p))
+    m, coefs, weights = len(first), np.empty((n_draws, q, p)), data.weights
+    if m < 2:
+        raise InputError("the bootstrap needs at least 2 rows, or groups, to draw from")
+
+    def draw() -> Array:
+        """How many times its own weight each row counts."""
+        if groups is None and weights is not None and (weights % 1 == 0).all():
+            return random.multinomial(weights.sum(), weights / weights.sum()) / weights.clip(1)
+        return np.bincount(random.integers(m, size=m), minlength=m)[unit]
+
     chunk = int(np.clip(costs.MEMORY // (8 * n + 24 * p * (A + 3)), 1, 200))
     for done in range(0, n_draws, chunk):
         size = min(chunk, n_draws - done)
-        draws = [np.bincount(random.integers(m, size=m), minlength=m)[unit] for _ in range(size)]
-        folds = Folds(np.full(n, size), size, draws=np.array(draws))
+        folds = Folds(np.full(n, size), size, draws=np.array([draw() for _ in range(size)]))
         run = FoldFits(data, method, folds, A, np.arange(size), range(size), predict=False)
         for k, fit in run.fits.items():
             coefs[done + k] = fit.equation()[0]
@@ -73,4 +82,7 @@ def bootstrap(
     lower, upper = np.quantile(coefs, [(1 - level) / 2, (1 + level) / 2], axis=0)
     lesser = np.minimum((coefs <= 0).sum(axis=0), (coefs >= 0).sum(axis=0))
     p_value = np.minimum(2 * (1 + lesser) / (1 + n_draws), 1)
-    return Intervals(coefs.std(axis=0, ddof=1), lower, upper, p_value, level, n_draws)
+    sizes = abs(coefs).max(axis=0).clip(np.finfo(float).tiny)  # keeps squares in range
+    return Intervals(
+        (coefs / sizes).std(axis=0, ddof=1) * sizes, lower, upper, p_value, level, n_draws
+    )

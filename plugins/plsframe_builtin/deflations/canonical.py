@@ -20,17 +20,25 @@ class Canonical:
     def __call__(self, fits: Progress) -> Iterator[Array]:
         B, A, q = fits.C.shape
         YY, M, S = fits.y_gram(), np.tile(np.eye(q), (B, 1, 1)), fits.Z.copy()
+        left = YY.diagonal(axis1=1, axis2=2).copy()  # of each response's sum of squares
         fits.y_side = side = YSide(*np.zeros((3, B, A, q)))
         for a in range(min(A, q)):
             yield S
             Sw = (S @ fits.W[:, a, :, None])[:, :, 0]
-            _deflate(M, YY, Sw, side.weights, side.rotations, side.loadings, a)
+            _deflate(M, YY, left, Sw, side.weights, side.rotations, side.loadings, a)
             S = M.mT @ fits.Z
 
 
 @jit
 def _deflate(
-    batch: Array, YY: Array, Sw: Array, weights: Array, rotations: Array, loadings: Array, a: int
+    batch: Array,
+    YY: Array,
+    left: Array,
+    Sw: Array,
+    weights: Array,
+    rotations: Array,
+    loadings: Array,
+    a: int,
 ) -> None:
     B, q, _ = batch.shape
     for b in range(B):
@@ -55,10 +63,7 @@ def _deflate(
             d[k] /= uu
             for i in range(q):
                 M[i, k] -= r[i] * d[k]
-            left = 0.0
-            for i in range(q):
-                for j in range(q):
-                    left += M[i, k] * YY[b, i, j] * M[j, k]
-            if left <= 1e-13 * YY[b, k, k]:  # this response is used up
+            left[b, k] -= d[k] ** 2 * uu
+            if left[b, k] <= 1e-13 * YY[b, k, k]:  # this response is used up
                 for i in range(q):
                     M[i, k] = 0.0
