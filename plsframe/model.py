@@ -48,6 +48,7 @@ class Provenance:
     data_hash: str | None = None  # SHA-256 of the values fitted
     id_name: str | None = None
     excluded: list[str] = field(default_factory=list)
+    width: int | None = None  # the file's columns, if they had no header to match by
     command: list[str] | None = None  # the arguments after "plsframe"
 
 

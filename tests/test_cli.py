@@ -230,3 +230,39 @@ def test_csv_is_not_written_under_another_format_s_name():
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_is_reported():
     assert "No space left" in run("predict fat.pls test.csv -o /dev/full", 1).stderr
+
+
+def test_a_repeated_option_is_not_dropped():
+    assert "--solver only once" in run("fit meat.csv -y fat --solver pcr --solver=eigen", 2).stderr
+
+
+def test_a_report_name_is_checked_before_the_fit():
+    run("fit meat.csv -y fat -o new.pls --report new.pdf", 1)
+    assert not Path("new.pls").exists()
+
+
+def test_columns_without_a_header_cannot_shift_unnoticed(random):
+    table = random.normal(size=(30, 5))
+    for name, columns in (("train", table[:, 1:]), ("wider", table), ("bare", table[:, 2:])):
+        np.savetxt(f"{name}.txt", columns)
+    run("fit train.txt -y 1 -n 2 -o m.pls")
+    close(predictions("m.pls bare.txt").iloc[:, 0], predictions("m.pls train.txt").iloc[:, 0])
+    assert "the model's data had 4" in run("predict m.pls wider.txt", 1).stderr
+
+
+def test_a_spreadsheets_error_is_no_missing_value():
+    book = openpyxl.Workbook()
+    for row in [["y", "a", "b"], [1, 2, 3], [2, "#DIV/0!", 5], [4, 1, 1], [3, 3, 0], [5, 6, 7]]:
+        book.active.append(row)
+    book.save("errors.xlsx")
+    assert "#DIV/0!" in run("fit errors.xlsx -y y --missing drop", 1).stderr
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "cp1251", "gbk"])
+def test_a_short_file_in_another_code_page_gives_its_numbers(encoding):
+    rows = "".join(f"\u043e\u0431\u0440{i},{i}.5,{i * i}\n" for i in range(10))
+    Path("short.csv").write_bytes(
+        f"\u0438\u043c,\u0436\u0438,\u0432\u0434\n{rows}".encode(encoding)
+    )
+    table = plsframe.read_table("short.csv")
+    close(table.numbers(table.names[1:]), [[i + 0.5, i * i] for i in range(10)])

@@ -134,9 +134,9 @@ def test_the_command_line_reads_on_the_cluster(cluster, data, tmp_path, monkeypa
     from click.testing import CliRunner
 
     from plsframe.cli import main
-    from plsframe.files import arrays, delimited
+    from plsframe.files import delimited, pieces
 
-    monkeypatch.setattr(arrays, "BATCH_CELLS", 900)
+    monkeypatch.setattr(pieces, "BATCH_CELLS", 900)
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 8000)
     frame = pd.DataFrame(data[0], columns=list("abcdefgh")).assign(y=data[1][:, 0])
     path, output = tmp_path / name, str(tmp_path / "model")

@@ -19,7 +19,6 @@ from hypothesis import strategies as st
 from plsframe.errors import InputError
 from plsframe.files import (
     Roles,
-    arrays,
     delimited,
     read_table,
     reader,
@@ -64,7 +63,7 @@ def save(tmp_path):
 def small_blocks(monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 2000)
     monkeypatch.setattr(delimited, "_HEAD_CHARACTERS", 2000)
-    monkeypatch.setattr(arrays, "BATCH_CELLS", 1000)
+    monkeypatch.setattr(pieces, "BATCH_CELLS", 1000)
 
 
 COMMAS = each(lambda cell: cell.replace(".", ","))

@@ -15,7 +15,7 @@ from sklearn.cross_decomposition import PLSRegression
 
 from plsframe import load
 from plsframe.cli import main, streaming
-from plsframe.files import arrays, delimited
+from plsframe.files import delimited, pieces
 from plsframe.files.spill import Spill
 from plsframe.limits import Spread
 from plsframe.validation import out_of_fold, suspects
@@ -25,7 +25,7 @@ COLUMNS = list("abcdefgh")
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch, tmp_path):
-    monkeypatch.setattr(arrays, "BATCH_CELLS", 1000)
+    monkeypatch.setattr(pieces, "BATCH_CELLS", 1000)
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 10_000)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "temporary").mkdir()

@@ -30,9 +30,19 @@ class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        # Column names such as "fat[%]" are not patterns of file names.
+        return super().main(*args, **options | {"windows_expand_args": False})
+
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         ctx.meta["arguments"] = list(args)  # so that a model can record how it was made
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        words = [word.partition("=")[0] for word in rest]
+        for option in command.params if command else ():
+            once = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if once and sum(map(words.count, option.opts)) > 1:  # click would keep the last
+                raise click.UsageError(f"{name} takes {option.opts[0]} only once.", ctx)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         # Looking for cycles among the objects of the libraries is a large share of a short run.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from plsframe.cli.data import Progress, Reading, reading_options, role_options
+from plsframe.cli.data import ProgressBar, Reading, reading_options, role_options
 from plsframe.cli.printing import (
     announcing_compilation,
     json_option,
@@ -77,7 +77,7 @@ def compare(
     with (
         announcing_compilation(),
         naming_samples(data, loaded.training.ids),
-        Progress("Comparing") as bar,
+        ProgressBar("Comparing") as bar,
     ):
         result = comparison.compare(loaded.training, recipes, bar)
     note(*result.notes)

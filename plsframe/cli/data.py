@@ -99,14 +99,14 @@ def scan(source: str, reading: Reading, label: str = "Reading") -> Iterator["Tab
     """The batches of a file, with a progress bar."""
     from plsframe.files import scan_table
 
-    with Progress(label) as progress:
+    with ProgressBar(label) as progress:
         for table in scan_table(source, **reading):
             yield table
             if table.progress is not None:
                 progress(table.progress)
 
 
-class Progress(ExitStack):
+class ProgressBar(ExitStack):
     """A context to call with the fraction done. Long work on a terminal gets a bar."""
 
     def __init__(self, label: str) -> None:

@@ -57,11 +57,13 @@ def evaluate(
     from plsframe.files.output import check_outputs
 
     check_outputs([report], [model_file, data, roles.reference])  # type: ignore[list-item]
+    if report:
+        from plsframe.report import check_name, write_evaluation
+
+        check_name(report)
     model = read_model(model_file)
     found = _evaluation(model, data, reading, roles, level)
     if report:
-        from plsframe.report import write_evaluation
-
         write_evaluation(model, found, report)
         note(f"Wrote the report to {report}.")
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from plsframe.cli.data import Progress, Reading, reading_options, role_options
+from plsframe.cli.data import ProgressBar, Reading, reading_options, role_options
 from plsframe.cli.printing import (
     announcing_compilation,
     json_option,
@@ -59,19 +59,23 @@ def fit(
     if "-" in (output, report):
         raise click.UsageError("The model and the report need file names, not -.")
     check_outputs([output, report], [data, roles.reference])  # type: ignore[list-item]
+    if report:
+        from plsframe.report import check_name, write_report
+
+        check_name(report)
     loaded = load_training(data, reading, roles, recipe, scheduler)
     training = loaded.training
     note(*loaded.notes)
     with announcing_compilation(), naming_samples(data, training.ids):
         model = calibration.calibrate(training, recipe)
         if permutations:
-            with Progress("Permuting") as bar:
+            with ProgressBar("Permuting") as bar:
                 model.permutation = calibration.permutation_test(
                     training, recipe, permutations, bar
                 )
         if bootstrap:
             chosen = replace(recipe, n_components=model.n_components, orthogonal=0)
-            with Progress("Bootstrapping") as bar:
+            with ProgressBar("Bootstrapping") as bar:
                 model.bootstrap = calibration.bootstrap(training, chosen, bootstrap, progress=bar)
     note(*model.notes)
     model.notes[:0] = loaded.notes
@@ -83,8 +87,6 @@ def fit(
         write_model(model, output)
         note(f"Saved the model to {output}.")
     if report:
-        from plsframe.report import write_report
-
         write_report(model, report)
         note(f"Wrote the report to {report}.")
     if as_json:

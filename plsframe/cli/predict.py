@@ -95,6 +95,14 @@ def batches(
     first = next(tables)
     if model.names.columns:
         plan = match(first, model.names.columns, model.provenance.id_name, roles)
+        width, others = model.provenance.width, {plan.id, *plan.y.tolist()}
+        numeric = sum(kind == "number" and j not in others for j, kind in enumerate(first.kinds))
+        moved = first.header is None and width not in (None, len(first.names))
+        if moved and not model.names.spectrum and numeric != len(plan.x):
+            raise InputError(
+                f"{source} has {len(first.names)} columns and no header, and the model's data had "
+                f"{width}. Give the same columns, or only the {len(plan.x)} predictors."
+            )
     else:
         plan = decide(first, roles)
         if len(plan.x) != len(model.columns):

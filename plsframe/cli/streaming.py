@@ -9,18 +9,19 @@ from contextlib import closing
 from functools import partial
 from importlib.util import find_spec
 from itertools import chain, count
+from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
-from plsframe.cli.data import Progress
+from plsframe.cli.data import ProgressBar
 from plsframe.engine.batches import Batches
 from plsframe.engine.dense import Dense
 from plsframe.engine.matrix import Matrix, precision
 from plsframe.errors import InputError
 from plsframe.files import Dataset, Plan, Table
-from plsframe.files.pieces import Piece, divide
+from plsframe.files.pieces import PARQUET, Piece, divide, divisible
 from plsframe.files.spill import Fetch, Spill
 from plsframe.files.survey import InPlace, Part, Survey, hashing
 
@@ -62,8 +63,10 @@ def stream(
         return map(Part.of, hashing(batches, digest) if digest else batches)
 
     p = len(plan.columns)
-    size, divided = 8 * p * len(head) / (head.progress or 1), divide(head, transpose)
-    if divided and head.format == "Parquet" and not client:
+    size, divided = 8 * p * len(head) / (head.progress or 1), None
+    if divisible(head.format, transpose):
+        divided = divide(Path(head.source), head.format, transpose)
+    if divided and head.format == PARQUET and not client:
         size = 8 * p * sum(piece.height for piece in divided[1])
         divided = None if 2 * size < spill.room() else divided
     if divided:
@@ -104,7 +107,7 @@ def _pass_bars() -> Callable[[Sequence[Any]], Iterator[Any]]:
 
 
 def _watched(label: str, items: Sequence[Any]) -> Iterator[Any]:
-    with Progress(label) as progress:
+    with ProgressBar(label) as progress:
         for done, item in enumerate(items, 1):
             yield item
             progress(done / len(items))

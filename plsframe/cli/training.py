@@ -93,9 +93,10 @@ def load_training(
     flat = classes is None and Y.shape[1] == 1
     names = Names(plan.columns, plan.responses, classes, flat, plan.spectrum)
     hashed = digest.hexdigest() if digest else None
+    width = len(head.names) if head.header is None else None
     return Loaded(
         Training(Data(X, Y, None, plan.columns), names, found.groups, found.ids),
-        Provenance({}, Path(source).name, hashed, plan.id_name, found.excluded),
+        Provenance({}, Path(source).name, hashed, plan.id_name, found.excluded, width),
         found.notes,
     )
 

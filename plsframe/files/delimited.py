@@ -48,9 +48,11 @@ def scan_delimited(stream: BinaryIO, source: str, *, header: bool, units: bool) 
     buffer = io.BufferedReader(stream, _SAMPLE_BYTES)  # type: ignore[type-var]
     # The sample must not end within a character.
     sample = buffer.peek()
-    if len(sample) == _SAMPLE_BYTES:
+    bytewise = b"\0" not in sample  # else UTF-16, or not text: only then is its chaos judged
+    if len(sample) == _SAMPLE_BYTES and bytewise:
         sample = sample.rstrip(bytes(range(128, 256)))
-    fitting = [m.encoding for m in from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)]
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100 if bytewise else 1)
+    fitting = [match.encoding for match in matches]
     if not fitting:
         raise InputError(f"{source} is neither text nor any other format that plsframe reads.")
     encoding = min(fitting, key=_ENCODINGS.index)

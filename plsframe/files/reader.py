@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from plsframe.errors import InputError
-from plsframe.files import arrays
+from plsframe.files import matlab, pieces
 from plsframe.files.delimited import scan_delimited
 from plsframe.files.output import StrPath
 from plsframe.files.table import Table, check_width
@@ -97,16 +97,16 @@ def _batches(
             raise InputError(f"{name} has no sheets, so --sheet does not apply.")
         batches: Iterable[Table]
         if kind == "npy":
-            yield from arrays.scan_npy(path, transpose)
+            yield from pieces.scan(path, pieces.NPY, transpose)
         elif kind == "matlab":
-            yield arrays.read_matlab(path, sheet, transpose)
+            yield matlab.read_matlab(path, sheet, transpose)
         else:
             if kind == "workbook":
                 from plsframe.files.workbook import read_workbook
 
                 batches = [read_workbook(path, sheet, header=header, units=not transpose)]
             elif kind == "parquet":
-                batches = arrays.scan_parquet(path)
+                batches = pieces.scan(path, pieces.PARQUET, False)
             else:
                 size = 0 if source == "-" else path.stat().st_size
                 batches = _text_batches(file, size, kind == "gzip", name, header, not transpose)

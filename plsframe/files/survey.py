@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from plsframe.files.dataset import Dataset, Plan, Tally, count
-from plsframe.files.pieces import Layout, Piece
+from plsframe.files.pieces import Piece, Source
 from plsframe.files.spill import Fetch, Spill
 from plsframe.protocols import Array
 
@@ -40,10 +40,10 @@ class InPlace:
     """Reads pieces by a plan. It is all that a worker needs."""
 
     plan: Plan
-    layout: Layout
+    source: Source
 
     def take(self, piece: Piece) -> Dataset:
-        return self.plan.take(piece.read(self.layout))
+        return self.plan.take(piece.read(self.source))
 
     def part(self, piece: Piece) -> Part:
         return Part.of(self.take(piece))
@@ -52,7 +52,7 @@ class InPlace:
         """X again, of a piece that is known to keep so many rows."""
         if kept < piece.height:
             return self.take(piece).X
-        return piece.read(self.layout).numbers(self.plan.x)
+        return piece.read(self.source).numbers(self.plan.x)
 
 
 @dataclass

@@ -5,7 +5,13 @@ import zipfile
 from itertools import chain
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from plsframe.columns import fold, listing
 from plsframe.errors import InputError
@@ -36,7 +42,11 @@ def read_workbook(path: Path, sheet: str | None, *, header: bool, units: bool) -
         raise InputError(
             f"{path} cannot be read as a workbook: {error}. If it is a zip archive, unpack it."
         ) from None
-    title, cells, (top, left) = found.name, found.to_python(), found.start or (0, 0)
+    title, cells, (top, left) = (
+        found.name,
+        found.to_python(preserve_errors=True),
+        found.start or (0, 0),
+    )
     # An id or a response merged down over replicate scans belongs to each of them.
     for (high, column), (low, last) in found.merged_cell_ranges or []:
         if column == last and 0 <= high - top < len(cells) and 0 <= column - left < len(cells[0]):
@@ -66,7 +76,7 @@ def _holds_numbers(sheet: CalamineSheet) -> bool:
 def _as_text(cell: object, decimal: str = ".") -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", decimal)
-    return str(cell)
+    return cell.value if isinstance(cell, CellError) else str(cell)
 
 
 def _check_size(path: Path) -> None:
