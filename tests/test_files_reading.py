@@ -20,6 +20,7 @@ from plsframe.errors import InputError
 from plsframe.files import (
     Roles,
     delimited,
+    pieces,
     read_table,
     reader,
     scan_table,

@@ -32,7 +32,8 @@ class _Group(click.Group):
 
     def main(self, *args: Any, **options: Any) -> Any:
         # Column names such as "fat[%]" are not patterns of file names.
-        return super().main(*args, **options | {"windows_expand_args": False})
+        options["windows_expand_args"] = False
+        return super().main(*args, **options)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         ctx.meta["arguments"] = list(args)  # so that a model can record how it was made

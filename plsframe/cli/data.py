@@ -75,7 +75,7 @@ def reading_options(command: Command) -> Command:
         reading = {"sheet": sheet, "transpose": transpose, "header": not no_header}
         return command(*args, reading=reading, **rest)
 
-    return _decorated(wrapper, _READING)
+    return decorated(wrapper, _READING)
 
 
 def role_options(*only: str) -> Callable[[Command], Command]:
@@ -90,7 +90,7 @@ def role_options(*only: str) -> Callable[[Command], Command]:
             roles = Roles(**{name: rest.pop(name) for name in names})
             return command(*args, roles=roles, **rest)
 
-        return _decorated(wrapper, [_ROLES[name] for name in names])
+        return decorated(wrapper, [_ROLES[name] for name in names])
 
     return decorator
 
@@ -128,7 +128,7 @@ class ProgressBar(ExitStack):
             self._bar.update(round(1000 * fraction) - self._bar.pos)
 
 
-def _decorated(command: Command, options: Iterable[Callable[[Command], Command]]) -> Command:
+def decorated(command: Command, options: Iterable[Callable[[Command], Command]]) -> Command:
     for option in reversed(list(options)):
         command = option(command)
     return command

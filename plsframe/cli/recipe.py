@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from plsframe.cli.data import Command
+from plsframe.cli.data import Command, decorated
 
 if TYPE_CHECKING:
     from plsframe.files import Roles
@@ -93,7 +93,7 @@ def recipe_options(*but: str) -> Callable[[Command], Command]:
             chosen = {name: rest.pop(name) for name in names}
             return command(*args, recipe=_recipe(chosen, rest["roles"]), **rest)
 
-        return functools.reduce(lambda f, name: _OPTIONS[name](f), reversed(names), wrapper)
+        return decorated(wrapper, [_OPTIONS[name] for name in names])
 
     return decorator
 

@@ -4,6 +4,7 @@ import re
 import zipfile
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from python_calamine import (
     CalamineError,
@@ -42,11 +43,8 @@ def read_workbook(path: Path, sheet: str | None, *, header: bool, units: bool) -
         raise InputError(
             f"{path} cannot be read as a workbook: {error}. If it is a zip archive, unpack it."
         ) from None
-    title, cells, (top, left) = (
-        found.name,
-        found.to_python(preserve_errors=True),
-        found.start or (0, 0),
-    )
+    cells: list[list[Any]] = found.to_python(preserve_errors=True)
+    title, (top, left) = found.name, found.start or (0, 0)
     # An id or a response merged down over replicate scans belongs to each of them.
     for (high, column), (low, last) in found.merged_cell_ranges or []:
         if column == last and 0 <= high - top < len(cells) and 0 <= column - left < len(cells[0]):
