@@ -62,7 +62,7 @@ def race(job, threads):
         peers.append(peer := Contender(label, call, threads))
         if (theirs := peer.run()) is not None:
             gaps.append(np.max(abs(theirs - answer)) / np.max(np.abs(answer)))
-        if peer.best < 3:
+        if peer.best < 3 or ("2 jobs" in label and peer.best < 40):
             peer.run()  # the first call may have paid for imports or worker processes
     if gaps and not min(gaps) <= job.tolerance:
         sys.exit(f"No peer agrees with plsframe: the nearest is {min(gaps):.1e} away.")
@@ -104,7 +104,7 @@ def main():
                     milliseconds(peer),
                     peer.memory(),
                     f"{ratio:.1f}",
-                    f"{gap:.0e}",
+                    f"{gap:.0e}" if gap else "0",
                 ]
                 ratios += [ratio] * name.startswith(("fit", "10-fold", "leave-one-out"))
         print("| " + " | ".join(cells + [""] * (8 - len(cells))) + " |", flush=True)

@@ -75,7 +75,7 @@ def choose(X: Matrix, q: int, A: int, folds: Folds | None = None) -> Route:
 def batch_size(rows: int, p: int, q: int, A: int) -> int:
     """How many fits advance together: enough for BLAS, within the memory budget."""
     each = 8 * (p * (3 * A + 3 * q + 20) + rows * (A + 3 * q + 3))
-    return max(1, min(MEMORY // each, max(48, 2**22 // each)))
+    return max(1, min(MEMORY // each, max(84, 2**22 // each)))
 
 
 def require_few_passes(X: Matrix, q: int, A: int, folds: Folds) -> None:

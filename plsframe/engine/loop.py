@@ -40,8 +40,9 @@ def run(operator: Operator, method: Method, A: int, unit: Array | None) -> tuple
     """Fit up to A components. Gives the fits, and the operator's scores (B, A, rows)."""
     B, q, p = operator.cross.shape
     # In one block, which malloc keeps for the next batch instead of paying to map it again.
-    block, cut = np.zeros(B * (3 * A * p + steps.FACTS * (p + q))), 3 * B * A * p
+    block, cut = np.empty(B * (3 * A * p + steps.FACTS * (p + q))), 3 * B * A * p
     basis, facts = block[:cut].reshape(3, B, A, p), block[cut:].reshape(steps.FACTS, B, p + q)
+    basis.fill(0)
     Z, ss = np.empty((B, q, p)), np.empty((B, A + 1, q))
     C, tt = np.zeros((B, A, q)), np.zeros((B, A))
     V, T, status = np.empty((B, p + 1)), np.zeros((B, A, operator.rows)), np.empty(B, np.int64)
