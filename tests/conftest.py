@@ -1,5 +1,7 @@
 import json
+import os
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -51,3 +53,10 @@ def route(request, monkeypatch):
 @pytest.fixture
 def random():
     return np.random.default_rng(0)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def environment():
+    """Starting a Dask cluster sets OMP_NUM_THREADS=1, which would make all later tests serial."""
+    with mock.patch.dict(os.environ):
+        yield
