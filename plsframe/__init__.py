@@ -11,8 +11,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "estimators.regressor": ["PLS"],
     "estimators.classifier": ["PLSDA"],
-    "estimators.functions": ["bootstrap", "cross_validate", "load", "permutation_test"],
-    "estimators.comparison": ["compare"],
+    "estimators.functions": ["bootstrap", "compare", "cross_validate", "load", "permutation_test"],
     "files": ["read_table"],
     "errors": ["InputError", "PLSFrameError", "PluginError"],
     "compiling": ["jit"],
@@ -47,8 +46,13 @@ if TYPE_CHECKING:
     from plsframe.compiling import jit
     from plsframe.errors import InputError, PLSFrameError, PluginError
     from plsframe.estimators.classifier import PLSDA
-    from plsframe.estimators.comparison import compare
-    from plsframe.estimators.functions import bootstrap, cross_validate, load, permutation_test
+    from plsframe.estimators.functions import (
+        bootstrap,
+        compare,
+        cross_validate,
+        load,
+        permutation_test,
+    )
     from plsframe.estimators.regressor import PLS
     from plsframe.files import read_table
     from plsframe.hookspecs import hookimpl

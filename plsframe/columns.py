@@ -131,6 +131,11 @@ def align(wanted: Sequence[object], found: Sequence[object]) -> np.ndarray:
     raise InputError(_missing_message(missing, wanted, found))
 
 
+def counted(count: float, noun: str) -> str:
+    """ "1 sample", "1,200 samples"."""
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
 def listing(items: Iterable[object], total: int | None = None, limit: int = 6) -> str:
     """Items for a message: "a, b, c and 12 more"."""
     words = [str(item) for item in items]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from plsframe.columns import counted
 from plsframe.diagnostics import structure
 from plsframe.diagnostics.figures import class_figures
 from plsframe.model import Model
@@ -21,11 +22,6 @@ _SCALING = {
     False: "not scaled",
     "none": "not scaled",
 }
-
-
-def counted(count: float, noun: str) -> str:
-    """ "1 sample", "1,200 samples"."""
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
 def n_samples(model: Model) -> int:

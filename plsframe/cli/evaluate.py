@@ -52,7 +52,7 @@ def evaluate(
     The reference values are in the columns named as the model's responses, or in those of -y.
     """
     from plsframe import summary
-    from plsframe.columns import listing
+    from plsframe.columns import counted, listing
     from plsframe.files.model_file import read_model
     from plsframe.files.output import check_outputs
 
@@ -69,7 +69,7 @@ def evaluate(
 
     flagged = found.ids[found.diagnosis.flagged].tolist() if found.diagnosis else None
     result = {"n_samples": len(found.ids), "n_components": model.n_components, "flagged": flagged}
-    lines = [f"{summary.title(model)}, on {summary.counted(len(found.ids), 'sample')}", ""]
+    lines = [f"{summary.title(model)}, on {counted(len(found.ids), 'sample')}", ""]
     if model.names.classes is not None:
         result |= {"classes": model.targets, **vars(found.class_figures)}
         lines += summary.class_lines(found.class_figures, model.targets)

@@ -47,10 +47,10 @@ def predict(
     Writes CSV: the id, each response, its interval, T2, Q, and whether the sample is flagged as
     lying outside what the model has seen. Columns are matched by name or axis value.
     """
+    from plsframe.columns import counted
     from plsframe.evaluation import Predictions, measure
     from plsframe.files.model_file import read_model
     from plsframe.files.output import check_outputs, write_csv, write_records
-    from plsframe.summary import counted
 
     check_outputs([output], [model_file, data])
     model = read_model(model_file, per_row=False)

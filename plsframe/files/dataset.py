@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from plsframe.columns import fold, listing
+from plsframe.columns import counted, fold, listing
 from plsframe.errors import InputError
 from plsframe.files.cells import MISSING_LABELS
 from plsframe.files.reference import Reference
@@ -169,7 +169,7 @@ class Plan:
             else []
         )
         losses = [
-            f"Left out {count(tally.left[reason][0], 'row')} {words}: "
+            f"Left out {counted(tally.left[reason][0], 'row')} {words}: "
             f"{listing(tally.left[reason][1], tally.left[reason][0])}."
             for reason, words in _REASONS.items()
             if reason in tally.left
@@ -186,8 +186,8 @@ class Plan:
         if groups is None and 1 < distinct < len(data.ids):
             groups = data.ids
             notes.append(
-                f"Ids repeat: {len(groups):,} rows are replicates of {count(distinct, 'sample')}, "
-                "which each stay in one fold."
+                f"Ids repeat: {len(groups):,} rows are replicates of "
+                f"{counted(distinct, 'sample')}, which each stay in one fold."
             )
         return replace(data, groups=groups, notes=notes)
 
@@ -232,10 +232,6 @@ class Plan:
                     f"{table.where(i, self.empty[j])} has a number, but the column begins with "
                     "missing values. Leave it out with --drop, or choose the columns with -x."
                 )
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _row_numbers(table: Table) -> np.ndarray:

@@ -8,10 +8,10 @@ from typing import Literal
 
 import numpy as np
 
-from plsframe.columns import SPECTRUM_COLUMNS, fold, is_spectrum, listing, point_of
+from plsframe.columns import SPECTRUM_COLUMNS, counted, fold, is_spectrum, listing, point_of
 from plsframe.errors import InputError
 from plsframe.files.cells import parse_number
-from plsframe.files.dataset import Dataset, Missing, Plan, count
+from plsframe.files.dataset import Dataset, Missing, Plan
 from plsframe.files.guesses import find_ids, find_spectra, first_rows, is_counter
 from plsframe.files.output import StrPath
 from plsframe.files.reader import read_table
@@ -84,7 +84,7 @@ def decide(table: Table, roles: Roles) -> Plan:
     notes = [
         f"X is a spectrum of {len(x):,} columns, {_runs(table, x.tolist())}."
         if spectrum
-        else f"X is {count(len(x), 'column')}: {_runs(table, x.tolist())}."
+        else f"X is {counted(len(x), 'column')}: {_runs(table, x.tolist())}."
     ]
     used = {*x.tolist(), *taken}
     unused = [j for j in range(len(table.names)) if j not in used]

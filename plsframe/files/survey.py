@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from plsframe.files.dataset import Dataset, Plan, Tally, count
+from plsframe.columns import counted
+from plsframe.files.dataset import Dataset, Plan, Tally
 from plsframe.files.pieces import Piece, Source
 from plsframe.files.spill import Fetch, Spill
 from plsframe.protocols import Array
@@ -100,7 +101,7 @@ class Survey:
             else:
                 notes.append(
                     f"Ids repeat: {len(groups):,} rows are replicates of "
-                    f"{count(distinct, 'sample')}, which each stay in one fold."
+                    f"{counted(distinct, 'sample')}, which each stay in one fold."
                 )
         heights, excluded = np.diff(ids.edges).tolist(), sorted(tally.excluded)
         if not classes:

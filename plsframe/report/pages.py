@@ -3,6 +3,7 @@
 import numpy as np
 
 from plsframe import plots, summary
+from plsframe.columns import counted
 from plsframe.evaluation import Evaluation
 from plsframe.model import Model
 from plsframe.plots.profile import Profile
@@ -12,7 +13,6 @@ from plsframe.report.charts import STRIP, Chart, grid
 from plsframe.report.markup import Html, document, join, note, section
 from plsframe.report.trial import of_evaluation
 from plsframe.report.verdict import of_calibration
-from plsframe.summary import counted
 
 PLOTTED = 4  # responses that get plots of their own
 TITLE = 70  # characters

@@ -3,9 +3,9 @@
 import shlex
 
 from plsframe import summary
+from plsframe.columns import counted
 from plsframe.model import Model
 from plsframe.report.markup import Html, facts, note, section, tag
-from plsframe.summary import counted
 
 OPEN_TERMS, MOST_TERMS = 40, 25_000
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import bdtr, bdtrc, fdtri, stdtrit
 
-from plsframe.columns import listing
+from plsframe.columns import counted, listing
 from plsframe.evaluation import Evaluation
 from plsframe.model import Model
 from plsframe.plots.subjects import Rows
@@ -18,7 +18,6 @@ from plsframe.report.verdict import (
     of_classes,
     share,
 )
-from plsframe.summary import counted
 
 TOLERATED = 1.2  # times RMSECV. With many samples, a smaller excess is significant but harmless.
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from plsframe.columns import listing
+from plsframe.columns import counted, listing
 from plsframe.diagnostics.figures import ClassFigures
 from plsframe.limits import LEVEL
 from plsframe.model import Model
@@ -12,7 +12,7 @@ from plsframe.plots.subjects import Rows, typical_margins
 from plsframe.protocols import Array
 from plsframe.report.markup import Html, facts, join, tag
 from plsframe.report.patterns import patterns
-from plsframe.summary import counted, cross_validated_classes, n_samples
+from plsframe.summary import cross_validated_classes, n_samples
 
 USELESS, ROUGH = 0.1, 0.75  # of Q2. At 0.75 the error is half that of predicting the mean.
 LUCK = 4  # over n: a Q2 that fewer than one in twenty searches of pure noise reach
