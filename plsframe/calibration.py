@@ -42,6 +42,7 @@ def calibrate(training: Training, recipe: Recipe) -> Model:
         model = assemble(training, recipe, job, path, path.size)
         if not job.data.X.chunked:
             model.samples = _samples(training, job, path, T)
+        model.equation
         return model
 
 

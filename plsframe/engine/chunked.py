@@ -82,8 +82,8 @@ class Chunked(Matrix):
     def sums(self, V: Array, shift: Array) -> tuple[Array, Array]:
         return self.reduce(lambda X, V: X.sums(V.T.copy(), shift), _add, V.T)
 
-    def multiplier(self, shift: Array | None, weights: Array, T: Array) -> Multiplier:
-        def multiply(V: Array, a: int) -> Array:
+    def multiplier(self, shift: Array | None, weights: Array, V: Array, T: Array) -> Multiplier:
+        def multiply(a: int) -> Array:
             scores, U = self.reduce(partial(_product, shift, V), _add, weights.T)
             np.concatenate(scores, axis=1, out=T[:, a])
             return U
@@ -151,7 +151,7 @@ def _located(function: Callable[..., Result], block: Matrix, top: int, *aligned:
 
 def _product(shift: Array | None, V: Array, X: Matrix, weights: Array) -> tuple[list[Array], Array]:
     T = np.empty((len(V), 1, X.shape[0]))
-    U = X.multiplier(shift, weights.T.copy(), T)(V, 0)
+    U = X.multiplier(shift, weights.T.copy(), V.copy(), T)(0)
     return [T[:, 0]], U
 
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from plsframe.engine import steps
+from plsframe.engine.ahead import Ahead
 from plsframe.engine.operators import Operator
 from plsframe.engine.problem import Method, OutOfRange
 from plsframe.engine.steps import CENTRE, GAIN, GOING, OFFSET, SCALE, SQUARES, STALE
+from plsframe.engine.sweeps import ByColumns
 from plsframe.fit import Fit
 from plsframe.protocols import Array, Progress, YSide
 
@@ -55,12 +57,12 @@ def run(operator: Operator, method: Method, A: int, unit: Array | None) -> tuple
     if state & steps.OUT_OF_RANGE and unit is None:
         raise OutOfRange
     found = Progress(Z, basis[0], basis[1], basis[2], C, tt, lambda: _y_gram(operator, facts))
-    multiply, eps, trust = (
-        operator.multiplier(bool(state & steps.FAR), T),
-        operator.eps,
-        operator.trust,
-    )
+    multiply = operator.multiplier(bool(state & steps.FAR), V, T)
+    eps, trust = operator.eps, operator.trust
     deflate, solve = _plugged_in(method, found, A > 0)
+    if B == q == 1 and type(multiply) is ByColumns and getattr(method.solver.instance, "exact", 0):
+        ahead = Ahead(multiply, solve, found, facts)
+        solve, multiply = ahead.solve, ahead.multiply
 
     S = deflate()
     for a in range(A):
@@ -68,7 +70,7 @@ def run(operator: Operator, method: Method, A: int, unit: Array | None) -> tuple
             break
         if not steps.direct(solve(S), a, facts, basis, status, V):
             raise _blame(method, S, "returned NaN or infinity")
-        state = steps.absorb(multiply(V, a), a, facts, basis, C, tt, ss, Z, T, status, eps, trust)
+        state = steps.absorb(multiply(a), a, facts, basis, C, tt, ss, Z, T, status, eps, trust)
         if state & STALE and not trust:
             U, squares = operator.residual(facts, C[:, : a + 1], T[:, : a + 1])
             state = steps.refresh(U, squares, a + 1, facts, basis, C, tt, ss, Z, status)

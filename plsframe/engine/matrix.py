@@ -37,8 +37,8 @@ class Matrix(ABC):
         """For V (B, m, n), give V @ D, (B, m, p), and V[:, 0] @ D**2, (B, p)."""
 
     @abstractmethod
-    def multiplier(self, shift: Array | None, weights: Array, T: Array) -> "Multiplier":
-        """For row weights (B, n), a function of V (B, p + 1) and a component a.
+    def multiplier(self, shift: Array | None, weights: Array, V: Array, T: Array) -> "Multiplier":
+        """For row weights (B, n), a function of a component a that uses up what V (B, p + 1) holds.
 
         It stores the scores t = [D, 1] v in T[:, a], and gives [D, 1]'(weights * t), (B, p + 1).
         """
@@ -119,7 +119,7 @@ class Matrix(ABC):
         return self.per_row(direct or of_block, tail)
 
 
-Multiplier = Callable[[Array, int], Array]
+Multiplier = Callable[[int], Array]
 
 
 def every(X: Matrix) -> Array:

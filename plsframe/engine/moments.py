@@ -15,6 +15,7 @@ from plsframe.engine.matrix import Matrix
 from plsframe.engine.problem import Data
 from plsframe.protocols import Array
 
+_NARROW = 256
 _BLOCK = 250_000  # elements in a block of rows handed to BLAS
 
 
@@ -120,10 +121,16 @@ def _of_block(
                 D = augmented(X, Y, block, shift[k])
                 if weights is not None:
                     D *= np.sqrt(weights[block])[:, None]
-                sums += D.T @ D
+                if d > _NARROW:
+                    sums += D.T @ D
+                else:
+                    by_row = D.flags.c_contiguous
+                    passes.add_gram(D if by_row else D.T, by_row, 0, len(D), sums)
             return sums
 
         total(threads.over_rows(of_rows, len(rows), d * max(d // 8, 1)))
+        if d <= _NARROW:
+            M[k] = np.triu(M[k]) + np.triu(M[k], 1).T
 
     threads.spread(of_part, parts)
     return Moments(p, shift, M)

@@ -28,8 +28,8 @@ class Operator(ABC):
     trust: float = 0.0  # see `steps.absorb`
 
     @abstractmethod
-    def multiplier(self, shifted: bool, T: Array) -> Multiplier:
-        """The function from v and a to [X, 1]'[X, 1] v. It stores scores in T (B, A, rows)."""
+    def multiplier(self, shifted: bool, V: Array, T: Array) -> Multiplier:
+        """The function from a to [X, 1]'[X, 1] v, for the v in V. Scores go to T (B, A, rows)."""
 
     @abstractmethod
     def y_gram(self) -> Array:
@@ -52,9 +52,9 @@ class Rows(Operator):
         V, self.count, self.y_sums = steps.weigh(Y, weights)
         self.x_sums, self.cross = steps.arrange(self.shift, *data.X.sums(V, self.shift))
 
-    def multiplier(self, shifted: bool, T: Array) -> Multiplier:
+    def multiplier(self, shifted: bool, V: Array, T: Array) -> Multiplier:
         self.shift = self.shift if shifted else None
-        return self.X.multiplier(self.shift, self.weights, T)
+        return self.X.multiplier(self.shift, self.weights, V, T)
 
     def y_gram(self) -> Array:
         D = self.Y - self.y_sums[0, :, None]
@@ -82,11 +82,11 @@ class Gram(Operator):
         self.x_sums, self.y_sums = sums[:, :, : self.p].copy(), sums[:, :, self.p + 1 :].copy()
         self.cross = cross.copy()
 
-    def multiplier(self, shifted: bool, T: Array) -> Multiplier:
+    def multiplier(self, shifted: bool, V: Array, T: Array) -> Multiplier:
         G = self.M[:, : self.p + 1, : self.p + 1]
         U = np.empty(G.shape[:2])
 
-        def multiply(V: Array, a: int) -> Array:
+        def multiply(a: int) -> Array:
             def of_fits(lo: int, hi: int) -> None:
                 np.matmul(G[lo:hi], V[lo:hi, :, None], out=U[lo:hi, :, None])
 
@@ -119,10 +119,10 @@ class Downdate(Gram):
         y = slice(self.p + 1, None)
         return self.M[y, columns] - self.weighted[:, :, y].mT @ self.D[:, :, columns]
 
-    def multiplier(self, shifted: bool, T: Array) -> Multiplier:
+    def multiplier(self, shifted: bool, V: Array, T: Array) -> Multiplier:
         G = self.M[: self.p + 1, : self.p + 1]
 
-        def multiply(V: Array, a: int) -> Array:
+        def multiply(a: int) -> Array:
             U = V @ G
             steps.downdate(U, V, self.D, self.weighted, T, a)
             return U

@@ -87,10 +87,10 @@ class Sparse(Matrix):
         squares -= outer * (2 * products[:, 0] + outer * V[:, 0].sum(axis=1)[:, None])
         return products, squares
 
-    def multiplier(self, shift: Array | None, weights: Array, T: Array) -> Multiplier:
+    def multiplier(self, shift: Array | None, weights: Array, V: Array, T: Array) -> Multiplier:
         p, (inner, outer) = self.shape[1], self._split(shift)
 
-        def multiply(V: Array, a: int) -> Array:
+        def multiply(a: int) -> Array:
             VT, constant = V[:, :p].T.copy(), V[:, p] - V[:, :p] @ outer
 
             def of_band(A: Band) -> Array:

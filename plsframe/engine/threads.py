@@ -25,6 +25,7 @@ _WORTH_A_THREAD = 2 * _WAKING
 
 class _Local(threading.local):
     threads = 1
+    recall: Callable[[], None] | None = None  # ends the jobs that threads were last lent to
 
 
 class _Pool:
@@ -92,6 +93,7 @@ def cores(n_jobs: int | None) -> Iterator[None]:
         with np.errstate(all="ignore"):  # NaN and overflow are found in the sums, and named
             yield
     finally:
+        lend([])
         _local.threads = before
         with pool.lock:
             hold.close()
@@ -100,6 +102,15 @@ def cores(n_jobs: int | None) -> Iterator[None]:
 def available() -> int:
     """How many threads `spread` would use here."""
     return _local.threads
+
+
+def lend(jobs: list[Callable[[], None]], recall: Callable[[], None] | None = None) -> None:
+    """Start jobs on the pool, and wait for none. `recall` is called when it is next wanted."""
+    if _local.recall not in (None, recall):
+        _local.recall()
+    _local.recall = recall
+    for job in jobs:
+        _pool.jobs.put(job)
 
 
 def spread(task: Callable[[int], Result], count: int) -> list[Result]:
@@ -121,8 +132,7 @@ def spread(task: Callable[[int], Result], count: int) -> list[Result]:
                 errors[i] = error
             done.put(None)
 
-    for _ in range(min(threads, count) - 1):
-        _pool.jobs.put(work)
+    lend([work] * (min(threads, count) - 1))
     _local.threads = 1
     try:
         work()
