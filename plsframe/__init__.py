@@ -15,6 +15,7 @@ _HOMES = {
     "files": ["read_table"],
     "errors": ["InputError", "PLSFrameError", "PluginError"],
     "compiling": ["jit"],
+    "engine.grams": ["gram"],
     "hookspecs": ["hookimpl"],
     "protocols": ["Array", "BatchSolver", "Components", "Evidence", "Progress", "YSide"],
     "registry": ["register"],
@@ -34,6 +35,7 @@ __all__ = [
     "bootstrap",
     "compare",
     "cross_validate",
+    "gram",
     "hookimpl",
     "jit",
     "load",
@@ -44,6 +46,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from plsframe.compiling import jit
+    from plsframe.engine.grams import gram
     from plsframe.errors import InputError, PLSFrameError, PluginError
     from plsframe.estimators.classifier import PLSDA
     from plsframe.estimators.functions import (

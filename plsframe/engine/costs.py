@@ -12,6 +12,7 @@ from plsframe.engine.folds import Folds
 from plsframe.engine.matrix import Matrix
 from plsframe.errors import InputError
 
+FLOOR=36
 MEMORY = 2**28  # bytes that the fits of one batch may hold
 _CHUNKED_MEMORY = 2**31  # bytes of moments that are still better than a pass a component
 _CHUNKED_FOLDS = 1000
@@ -75,7 +76,7 @@ def choose(X: Matrix, q: int, A: int, folds: Folds | None = None) -> Route:
 def batch_size(rows: int, p: int, q: int, A: int) -> int:
     """How many fits advance together: enough for BLAS, within the memory budget."""
     each = 8 * (p * (3 * A + 3 * q + 20) + rows * (A + 3 * q + 3))
-    return max(1, min(MEMORY // each, max(84, 2**22 // each)))
+    return max(1, min(MEMORY // each, max(FLOOR, 2**22 // each)))
 
 
 def require_few_passes(X: Matrix, q: int, A: int, folds: Folds) -> None:

@@ -13,7 +13,7 @@ from plsframe.protocols import Array
 
 _BLOCK = 60_000  # elements in a block of rows: it should stay in a core's own cache
 _SMALL = 150_000  # elements
-_FEW = 64  # fits in lockstep, beyond which BLAS is faster than the fused pass
+FEW = 64  # fits in lockstep, beyond which BLAS is faster than the fused pass
 _EPS, _EPS32 = float(np.finfo(np.float64).eps), float(np.finfo(np.float32).eps)
 
 
@@ -55,7 +55,7 @@ class Dense(Matrix):
         n, p = self.shape
         if shift is not None and self.small:
             return Dense(self._block(0, n, shift)).multiplier(None, weights, V, T)
-        if len(V) > _FEW:
+        if len(V) > FEW:
             return self._by_blocks(_by_blas, shift, weights, V, T)
         if shift is not None or not self.lines[0].flags.c_contiguous:
             return self._by_blocks(_by_sweep, np.zeros(p) if shift is None else shift, weights, V, T)

@@ -44,7 +44,7 @@ def run(operator: Operator, method: Method, A: int, unit: Array | None) -> tuple
     # In one block, which malloc keeps for the next batch instead of paying to map it again.
     block, cut = np.empty(B * (3 * A * p + steps.FACTS * (p + q))), 3 * B * A * p
     basis, facts = block[:cut].reshape(3, B, A, p), block[cut:].reshape(steps.FACTS, B, p + q)
-    basis.fill(0)
+    basis.view(np.uint8).fill(0)  # as bytes, it is a memset
     Z, ss = np.empty((B, q, p)), np.empty((B, A + 1, q))
     C, tt = np.zeros((B, A, q)), np.zeros((B, A))
     V, T, status = np.empty((B, p + 1)), np.zeros((B, A, operator.rows)), np.empty(B, np.int64)

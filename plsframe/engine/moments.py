@@ -5,17 +5,18 @@ lose every digit at large offsets, and subtracting a fold would keep the roundin
 """
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from plsframe.engine import passes, threads
-from plsframe.engine.dense import total
+from plsframe.engine import grams, passes, threads
+from plsframe.engine.dense import Dense, total
 from plsframe.engine.matrix import Matrix
 from plsframe.engine.problem import Data
 from plsframe.protocols import Array
 
-_NARROW = 256
+_STAGE = 1_000_000  # elements of X that stay in the shared cache
 _BLOCK = 250_000  # elements in a block of rows handed to BLAS
 
 
@@ -82,12 +83,10 @@ def _recentre(M: Array, shifts: Array, sums: Array, one: int) -> Array:
     return mean
 
 
-def augmented(X: Matrix, Y: Array, rows: Array, shift: Array) -> Array:
-    """[X, 1, Y][rows] - shift."""
-    p = X.shape[1]
-    D = X.take(rows, shift[:p], spare=1 + Y.shape[1])
-    D[:, p] = 1
-    D[:, p + 1 :] = Y[rows] - shift[p + 1 :]
+def augmented(X: Matrix, Y: Array, rows: Array, shift: Array, weights: Array | None = None) -> Array:
+    """[X, 1, Y][rows] - shift, times the roots of any weights."""
+    D = X.take(rows, shift[: X.shape[1]], spare=1 + Y.shape[1])
+    grams.complete(D, Y, rows, shift, _or_none(weights))
     return D
 
 
@@ -100,37 +99,46 @@ def group_rows(part: Array, parts: int) -> list[Array]:
 def _of_block(
     X: Matrix, Y: Array, weights: Array | None, part: Array | None, parts: int
 ) -> Moments:
-    n, p = X.shape
+    (n, p), Y = X.shape, np.ascontiguousarray(Y)
     d = p + 1 + Y.shape[1]
     groups = [np.arange(n)] if part is None else group_rows(part, parts)
+    groups = groups if weights is None else [rows[weights[rows] > 0] for rows in groups]
     shift, M = np.zeros((parts, d)), np.zeros((parts, d, d))
-    height = max(_BLOCK // d, min(2 * d, 1024))
+    for k, rows in enumerate(groups):
+        if len(rows):
+            sample = augmented(X, Y, rows[[0, len(rows) // 2, -1]], shift[k])
+            shift[k] = passes.median_of_three(np.ascontiguousarray(sample))
+    shift[:, p] = 0
+    # In Fortran order the parts share cache lines, so they go through the rows together.
+    stages = 1 if X.by_row or parts == 1 or d > grams.NARROW else 1 + n * p // _STAGE
 
-    def of_part(k: int) -> None:
-        rows = groups[k] if weights is None else groups[k][weights[groups[k]] > 0]
-        if not len(rows):
-            return
-        sample = augmented(X, Y, rows[[0, len(rows) // 2, -1]], shift[k])
-        shift[k] = passes.median_of_three(np.ascontiguousarray(sample))
-        shift[k, p] = 0
+    def of_part(stage: int, k: int) -> None:
+        rows = groups[k][len(groups[k]) * stage // stages : len(groups[k]) * (stage + 1) // stages]
 
-        @np.errstate(all="ignore")  # the caller finds NaN and overflow in the sums
         def of_rows(lo: int, hi: int) -> Array:
             sums = M[k] if lo == 0 else np.zeros((d, d))
-            for block in np.array_split(rows[lo:hi], -((lo - hi) // height)):
-                D = augmented(X, Y, block, shift[k])
-                if weights is not None:
-                    D *= np.sqrt(weights[block])[:, None]
-                if d > _NARROW:
-                    sums += D.T @ D
-                else:
-                    by_row = D.flags.c_contiguous
-                    passes.add_gram(D if by_row else D.T, by_row, 0, len(D), sums)
+            _add_rows(X, Y, rows[lo:hi], shift[k], weights, sums)
             return sums
 
         total(threads.over_rows(of_rows, len(rows), d * max(d // 8, 1)))
-        if d <= _NARROW:
-            M[k] = np.triu(M[k]) + np.triu(M[k], 1).T
 
-    threads.spread(of_part, parts)
+    for stage in range(stages):
+        threads.spread(partial(of_part, stage), parts)
     return Moments(p, shift, M)
+
+
+@np.errstate(all="ignore")  # the caller finds NaN and overflow in the sums
+def _add_rows(
+    X: Matrix, Y: Array, rows: Array, shift: Array, weights: Array | None, sums: Array
+) -> None:
+    d = len(sums)
+    if isinstance(X, Dense) and d <= grams.NARROW:
+        grams.add_moments(X.lines, X.by_row, Y, rows, shift, _or_none(weights), sums)
+    elif len(rows):
+        for block in np.array_split(rows, -(-len(rows) // max(_BLOCK // d, min(2 * d, 1024)))):
+            D = augmented(X, Y, block, shift, weights)
+            sums += D.T @ D
+
+
+def _or_none(weights: Array | None) -> Array:
+    return np.empty(0) if weights is None else weights

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from plsframe.engine import steps, threads
+from plsframe.engine import passes, steps, threads
+from plsframe.engine.dense import FEW
 from plsframe.engine.matrix import Multiplier
 from plsframe.engine.moments import Moments, augmented
 from plsframe.engine.problem import Data
@@ -123,7 +124,7 @@ class Downdate(Gram):
         G = self.M[: self.p + 1, : self.p + 1]
 
         def multiply(a: int) -> Array:
-            U = V @ G
+            U = V @ G if len(V) > FEW else passes.times_lines(V, G)
             steps.downdate(U, V, self.D, self.weighted, T, a)
             return U
 

@@ -110,21 +110,11 @@ def multiply(
 
 
 @jit
-def add_gram(D: Array, by_row: bool, lo: int, hi: int, out: Array) -> None:
-    """Add D'D to out's upper triangle if `by_row`, and else D D'. Below it, out is spoilt.
-
-    Only rows lo..hi of D count, or else those columns.
-    """
-    d = len(out)
-    for top in range(lo, hi, DEPTH if by_row else SPAN):
-        for left in range(0, d, 12):
-            right = min(left + 12, d)
-            if by_row:
-                block = D[top : min(top + DEPTH, hi)]
-                combine(block[:, :right].T, block[:, left:right], out[:, left:right])
-            else:
-                strip = D[:, top : min(top + SPAN, hi)]
-                project(strip[:right], strip[left:right], out[:, left:right])
+def times_lines(V: Array, M: Array) -> Array:
+    """V @ M.T."""
+    out = np.zeros((len(V), len(M)))
+    project(V, M, out)
+    return out
 
 
 @jit

@@ -8,6 +8,8 @@ because every further argument costs a small fit a microsecond.
 import numpy as np
 
 from plsframe.compiling import inline, jit
+from plsframe.engine.products import add_lines, dot_lines, four
+from plsframe.engine.tiles import repeat, store, turn
 from plsframe.protocols import Array
 
 CENTRE = 0  # the mean, or 0 for a fit through the origin
@@ -46,13 +48,18 @@ def _subtract(x: Array, factor: float, y: Array) -> None:
 
 
 @inline
-def _peak(x: Array) -> float:
-    """The entry of largest magnitude. Floats of one sign sort as their bits, which vectorises."""
-    bits, high, low = x.view(np.int64), 0, 0
-    for j in range(len(x)):
-        high, low = max(high, bits[j]), max(low, bits[j] ^ _SIGN)
+def _measure(w: Array, gain: Array, factor: float) -> tuple[float, float]:
+    """Over the columns in use, the entry of largest magnitude and the squares of factor * w.
+
+    Floats of one sign sort as their bits, which vectorises. NaN sorts above infinity.
+    """
+    high, low, squares = 0, 0, 0.0
+    for j in range(len(w)):
+        x = w[j] * (factor if gain[j] > 0 else 0.0)
+        bits = np.float64(x).view(np.int64)
+        high, low, squares = max(high, bits), max(low, bits ^ _SIGN), squares + x * x
     peak = np.int64(max(high, low)).view(np.float64)
-    return peak if high >= low else -peak
+    return peak if high >= low else -peak, squares
 
 
 @jit
@@ -173,18 +180,14 @@ def _describe(
 
 @inline
 def _review(facts: Array, Z: Array, b: int, k: int, ss: float, fresh: bool) -> int:
-    """Zero response k's row of Z if it is down to rounding. Says if it is GOING or STALE."""
+    """Zero response k's row of Z if it is down to rounding. Says if it is still GOING."""
     p, z = Z.shape[2], Z[b, k]
     if fresh:
-        facts[FRESH_SS, b, p + k] = ss
-    noise = TAU * np.sqrt(facts[FRESH_SS, b, p + k])
-    zz, above = 0.0, 0
-    for j in range(p):
-        zz += z[j] * z[j]
-        above += abs(z[j]) > noise * facts[NORM, b, j]
-    if fresh:
-        facts[FRESH_Z, b, p + k] = zz
-    if above == 0 or (fresh and np.sqrt(ss) <= TAU * facts[NORM, b, p + k]):
+        facts[FRESH_SS, b, p + k], facts[FRESH_Z, b, p + k] = ss, _dot(z, z)
+    noise, j = TAU * np.sqrt(facts[FRESH_SS, b, p + k]), 0
+    while j < p and not abs(z[j]) > noise * facts[NORM, b, j]:
+        j += 1
+    if j == p or (fresh and np.sqrt(ss) <= TAU * facts[NORM, b, p + k]):
         for j in range(p):
             z[j] = 0.0
         facts[FRESH_Z, b, p + k] = 0.0
@@ -242,31 +245,30 @@ def direct(w: Array, a: int, facts: Array, basis: Array, status: Array, V: Array
 
     Gives False if w is not finite.
     """
-    B, p = w.shape
+    (B, p), overlaps = w.shape, np.empty((1, 4))
     for b in range(B):
         unit, r, v, gain = basis[0, b, a], basis[1, b, a], V[b], facts[GAIN, b]
-        peak = total = 0.0
-        if status[b] & GOING:
-            for j in range(p):
-                total += w[b, j] * 0.0
-                unit[j] = w[b, j] if gain[j] > 0 else 0.0
-            if total != 0.0:
-                return False
-            peak = _peak(unit)
+        factor = 1.0
+        peak, total = _measure(w[b], gain, factor) if status[b] & GOING else (0.0, 0.0)
+        if not abs(peak) < np.inf:
+            return False
         if peak == 0.0:
             status[b] &= ~GOING
             for j in range(p + 1):
                 v[j] = 0.0
             continue
-        factor = 1 / peak
+        if not 1e-100 < abs(peak) < 1e100:  # its squares may be out of range
+            factor = 1 / abs(peak)
+            total = _measure(w[b], gain, factor)[1]
+        factor /= np.copysign(np.sqrt(total), peak)
         for j in range(p):
-            unit[j] *= factor
-            total += unit[j] * unit[j]
-        factor = 1 / np.sqrt(total)
-        for j in range(p):
-            r[j] = unit[j] = unit[j] * factor
-        for i in range(a):
-            _subtract(r, _dot(basis[2, b, i], unit), basis[1, b, i])
+            r[j] = unit[j] = w[b, j] * factor if gain[j] > 0 else 0.0
+        for i in range(0, a, 4):
+            lines = four(i, 1, a)
+            store(overlaps, 0, 0, None, dot_lines(basis[0, b], a, basis[2, b], lines, 0, p))
+            for k in range(4):
+                overlaps[0, k] = -overlaps[0, k] if i + k < a else 0.0
+            add_lines(turn(repeat(overlaps, 0, (0, 1, 2, 3))), basis[1, b], lines, basis[1, b], a)
         total = 0.0
         for j in range(p):
             v[j] = r[j] * gain[j]
@@ -335,12 +337,15 @@ def absorb(
                 continue
             z = Z[b, k]
             C[b, a, k] = c = _dot(z, r) / size
-            _subtract(z, c, u)
+            zz = 0.0
+            for j in range(p):
+                z[j] -= c * u[j]
+                zz += z[j] * z[j]
             left = max(ss[b, a, k] - c * c * size, 0.0)
             for later in range(a + 1, ss.shape[1]):
                 ss[b, later, k] = left
             spent = left < 1e-8 * facts[FRESH_SS, b, p + k]
-            if trust == 0 and (spent or _dot(z, z) < fall * facts[FRESH_Z, b, p + k]):
+            if trust == 0 and (spent or zz < fall * facts[FRESH_Z, b, p + k]):
                 status[b] |= GOING | STALE
             else:
                 status[b] |= _review(facts, Z, b, k, left, False) | STALE * spent

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plsframe import Array, BatchSolver, jit
+from plsframe import Array, BatchSolver, gram, jit
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Eigen(BatchSolver):
             return S[:, 0]
         if q > p:
             return leading_eigenvectors(S.mT @ S)
-        c = leading_eigenvectors(S @ S.mT)
+        c = leading_eigenvectors(gram(S))
         return (c[:, None] @ S)[:, 0]
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plsframe import Array, BatchSolver, jit
+from plsframe import Array, BatchSolver, gram, jit
 
 from ._iterative import MAX_ITERATIONS, TOLERANCE, finish
 
@@ -24,7 +24,7 @@ class Nipals(BatchSolver):
     def batch(self, S: Array) -> Array:
         if S.shape[1] == 1:
             return S[:, 0]
-        M = S @ S.mT
+        M = gram(S)
         return finish(S, M, *_iterate(M, TOLERANCE, MAX_ITERATIONS))
 
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plsframe import Array, BatchSolver, jit
+from plsframe import Array, BatchSolver, gram, jit
 
 from ._iterative import MAX_ITERATIONS, TOLERANCE, finish
 
@@ -28,7 +28,7 @@ class SteepestDescent(BatchSolver):
         _, q, p = S.shape
         if q == 1:
             return _alternate(S, TOLERANCE, MAX_ITERATIONS)[0]
-        M = S @ S.mT
+        M = gram(S)
         _, c, converged = _alternate(_factor(M) if q < p else S, TOLERANCE, MAX_ITERATIONS)
         return finish(S, M, c, converged)
 
