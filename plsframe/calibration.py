@@ -36,14 +36,17 @@ def calibrate(training: Training, recipe: Recipe) -> Model:
         raise InputError("a fit needs at least 2 rows, but there is 1 sample")
     with _cores(training, recipe, recipe.validated):
         job = Job.of(training, recipe)
-        if recipe.validated:
-            return _validated(training, recipe, job)
-        path, T = fit_one(job.data, job.method, recipe.most)
-        model = assemble(training, recipe, job, path, path.size)
-        if not job.data.X.chunked:
-            model.samples = _samples(training, job, path, T)
-        model.equation
+        model = (_validated if recipe.validated else _fixed)(training, recipe, job)
+        _ = model.equation  # later, it would wake BLAS's threads to spin against the next fit
         return model
+
+
+def _fixed(training: Training, recipe: Recipe, job: Job) -> Model:
+    path, T = fit_one(job.data, job.method, recipe.most)
+    model = assemble(training, recipe, job, path, path.size)
+    if not job.data.X.chunked:
+        model.samples = _samples(training, job, path, T)
+    return model
 
 
 @dataclass

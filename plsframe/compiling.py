@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numba
+import numba.extending
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,6 +41,11 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """As `kernel`, into the bodies of its callers."""
     return numba.njit(forceinline=True, **_HELPER, **_OPTIONS)(function)
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Give jitted functions an instruction that Numba lacks. Callers omit the first argument."""
+    return numba.extending.intrinsic(function)
 
 
 def _stamp_of_helpers(function: Any) -> str:

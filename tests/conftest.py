@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
-from plsframe.engine import costs
+from plsframe.engine import costs, dense
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -48,6 +48,14 @@ def route(request, monkeypatch):
         return request.param if request.param in costs.costs(*job) else costs.Route.ROWS
 
     monkeypatch.setattr(costs, "choose", choose)
+
+
+@pytest.fixture(params="CF")
+def order(request, monkeypatch):
+    """Runs a test on each order in memory. Small arrays in Fortran order are read as they lie."""
+    if request.param == "F":
+        monkeypatch.setattr(dense, "_SMALL", 0)
+    return request.param
 
 
 @pytest.fixture

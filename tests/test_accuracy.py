@@ -25,14 +25,14 @@ def ill_conditioned(condition, q, A, noise, simpls):
 @pytest.mark.parametrize(("q", "A"), [(1, 15), (1, 25), (1, 30), (3, 25), (3, 30)])
 @pytest.mark.parametrize(("condition", "tolerance"), [(1e4, 1e-9), (1e8, 1e-7)])
 @pytest.mark.parametrize("solver", SOLVERS)
-def test_against_60_digits(solver, condition, tolerance, q, A, noise):
+def test_against_60_digits(solver, condition, tolerance, q, A, noise, order):
     X, Y, truth = ill_conditioned(condition, q, A, noise, solver == "simpls" and q > 1)
+    X = np.asarray(X, order=order)
     close(PLS(A, solver=solver, scale=False).fit(X, Y).coef_, truth, tolerance)
     if A == 30:  # least squares, which no scaling changes
         close(PLS(A, solver=solver).fit(X, Y).coef_, truth, tolerance)
 
 
-@pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("shape", [(50, 10, 1), (50, 10, 2), (2000, 90, 1)])
 def test_offsets_of_a_million_spreads(shape, order):
     X, Y = (np.round(M * 256) / 256 for M in sample(*shape))  # so that the sums are exact
@@ -42,13 +42,13 @@ def test_offsets_of_a_million_spreads(shape, order):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_never_passes_the_rank(seed):
+def test_never_passes_the_rank(seed, order):
     random = np.random.default_rng(seed)
     n, p, q = random.integers(8, 60), random.integers(6, 60), random.integers(1, 4)
     rank = random.integers(1, 6)
     X = random.normal(size=(n, rank)) @ random.normal(size=(rank, p))
     X = X * 10.0 ** random.uniform(-2, 2, p) + random.choice([0, 1, 1000]) * random.normal(size=p)
-    X = X.astype(np.float32 if seed % 4 == 0 else float)
+    X = X.astype(np.float32 if seed % 4 == 0 else float, order)
     Y = random.normal(size=(n, q))
     model = PLS(20, solver=SOLVERS[seed % 3], scale=bool(seed % 2)).fit(X, Y)
     assert model.n_components_ <= rank

@@ -99,7 +99,6 @@ def test_weights_are_repeated_rows(n, p, q, K, order, seed):
 
 @pytest.mark.usefixtures("route")
 @pytest.mark.parametrize("dtype", [float, np.float32, np.int16])
-@pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("shape", [(4001, 70, 1), (301, 900, 3)])
 def test_sizes_that_are_shared_between_threads(shape, order, dtype):
     X, Y = sample(*shape)

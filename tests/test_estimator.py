@@ -171,7 +171,6 @@ def test_bad_data():
         PLS().predict(X)
 
 
-@pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("offset", [0, 1e6])
 @pytest.mark.parametrize("shape", [(100_000, 60), (3000, 2000), (300, 20_000)])
 def test_a_fit_does_not_copy_x(shape, offset, order, random):

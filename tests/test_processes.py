@@ -145,6 +145,18 @@ def test_work_is_shared_and_errors_come_back():
             threads.spread(lambda i: 1 / (i - 3), 9)
 
 
+def test_a_cached_kernel_notices_a_change_in_another_file(tmp_path):
+    kernel = "import plsframe\n{}\n@plsframe.jit\ndef {}():\n    return {}\n"
+    (tmp_path / "outer.py").write_text(kernel.format("from middle import g", "f", "g()"))
+    (tmp_path / "middle.py").write_text(kernel.format("from inner import h", "g", "h()"))
+    code = "from outer import f; print(f(), len(f.stats.cache_hits))"
+    found = []
+    for value in (1, 1, 22):
+        (tmp_path / "inner.py").write_text(kernel.format("", "h", value))
+        found += python(code, PYTHONPATH=str(tmp_path))
+    assert found == ["1", "0", "1", "1", "22", "0"]
+
+
 def test_works_where_no_cache_folder_is_writable(tmp_path):
     """Numba is told to look only in a folder that cannot be made, since root can write anywhere."""
     (tmp_path / "file").touch()

@@ -118,7 +118,6 @@ def test_more_folds_than_rows(PLS):
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
-@pytest.mark.parametrize("order", "CF")
 def test_values_that_are_not_finite(PLS, value, order):
     X, Y = sample(30, 4, 2)
     X[:, 3] = 1  # its coefficient is 0, which must not hide it
@@ -165,7 +164,6 @@ def test_a_column_that_varies_only_by_rounding_is_constant(PLS, meat, scale):
     close(model.diagnose(wider).q_limit, plain.diagnose(X).q_limit)
 
 
-@pytest.mark.parametrize("order", "CF")
 def test_booleans_are_zeros_and_ones(PLS, order):
     X, Y = sample(30, 6, 1)
     X = np.asarray(X.mean(axis=0) < X, order=order)

@@ -2,7 +2,7 @@
 
 The next weight is then the next Z, which is z - c X't. The number c is known before the sweep, so
 each column's entry is known as soon as that column has been measured. The same sweep adds up X
-times this guess, which gives the next scores if the solver agrees.
+times this guess, and if the solver agrees with it, that gives the next scores.
 """
 
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from plsframe.compiling import jit
+from plsframe.engine.products import add_earlier
 from plsframe.engine.steps import GAIN, OFFSET, SCALE
 from plsframe.engine.sweeps import FACTOR, GIVEN, MEASURE, TURN, ByColumns
 from plsframe.protocols import Array, Progress
@@ -19,88 +20,86 @@ _MISSES = 2  # in a row, after which guessing is not worth its cost
 
 
 class Ahead:
-    """Stands in for the loop's `solve` and `multiply`."""
+    """Stands in for the `solve` and `multiply` of a batch of one."""
 
     def __init__(
-        self, columns: ByColumns, solve: Callable[[Array], Array], found: Progress, facts: Array
+        self,
+        columns: ByColumns,
+        solve: Callable[[Array], Array],
+        found: Progress,
+        facts: Array,
+        overlaps: Array,
     ) -> None:
-        self.columns, self.solver, self.found, self.facts = columns, solve, found, facts[:, 0]
+        self.columns, self._solve, self.found = columns, solve, found
+        self.facts, self.overlaps = facts, overlaps
         self.guess = np.empty(found.Z.shape[::2])
         self.guessed, self.agreed, self.misses = False, False, 0
 
     def solve(self, S: Array) -> Array:
-        w, self.agreed = self.solver(S), False
-        if self.guessed:
-            self.agreed = _agree(w[0], self.columns.V[0], self.facts, self.guess[0], self.columns.sums[0])
-            self.misses = 0 if self.agreed else self.misses + 1
+        w, columns = self._solve(S), self.columns
+        self.agreed = self.guessed and _agree(w, columns.V, self.facts, self.guess, columns.sums)
+        self.misses = 0 if self.agreed else self.misses + self.guessed
         return self.guess if self.agreed else w
 
     def multiply(self, a: int) -> Array:
         columns, found = self.columns, self.found
         if self.agreed:
-            T, weights = columns.T[0], columns.weights[0]
-            _recall(columns.sums[0], self.guess[0], found.W[0, a], T, found.tt[0], a, weights)
-            columns.V[0, -1] = 0.0
-            columns.weigh(a)
+            _recall(self.guess, found.W, a, self.overlaps, columns.T, columns.sums, columns.V)
         else:
-            columns.score(a)
-        self.guessed = a + 1 < len(found.tt[0]) and self.misses < _MISSES
+            columns.sweep(GIVEN + TURN * (a + 1))
+        columns.weigh(a)
+        self.guessed = a + 1 < found.tt.shape[1] and self.misses < _MISSES
         if self.guessed:
-            _prepare(
-                found.Z[0, 0], found.R[0, a], columns.T[0, a], columns.weighted[0], self.facts,
-                columns.factors[0], columns.V[0],
-            )  # fmt: skip
-        columns.sweep(MEASURE + (FACTOR + GIVEN) * self.guessed + TURN * (a + 1))
+            T, weighted = columns.T, columns.weighted
+            _prepare(found.Z, found.R, a, T, weighted, self.facts, columns.factors, columns.V)
+        columns.sweep(MEASURE + (FACTOR + GIVEN) * self.guessed + TURN * a)
         return columns.U
 
 
 @jit
 def _prepare(
-    z: Array, r: Array, t: Array, weighted: Array, facts: Array, factors: Array, given: Array
+    Z: Array, R: Array, a: int, T: Array, weighted: Array, facts: Array, factors: Array, V: Array
 ) -> None:
-    """The next z in raw units, column by column, is given + factor * (the column @ weighted)."""
+    """In raw units, each column's next z is its entry in V + factor * (column @ weighted)."""
     zr = size = total = 0.0
-    for j in range(len(z)):
-        zr += z[j] * r[j]
-    for i in range(len(t)):
-        size += t[i] * weighted[i]
-        total += weighted[i]
+    for j in range(Z.shape[2]):
+        zr += Z[0, 0, j] * R[0, a, j]
+    for i in range(T.shape[2]):
+        size += T[0, a, i] * weighted[0, i]
+        total += weighted[0, i]
     c = zr / size if size > 0 else 0.0
-    for j in range(len(z)):
-        gain = facts[GAIN, j]
-        factors[j] = -c * gain * gain
-        given[j] = z[j] * gain - factors[j] * facts[OFFSET, j] * total
+    for j in range(Z.shape[2]):
+        gain = facts[GAIN, 0, j]
+        factors[0, j] = -c * gain * gain
+        V[0, j] = Z[0, 0, j] * gain - factors[0, j] * facts[OFFSET, 0, j] * total
 
 
 @jit
-def _agree(w: Array, raw: Array, facts: Array, guess: Array, sums: Array) -> bool:
-    """Bring the guess to scaled units, and centre its scores. Says if w points the same way."""
-    gg = wg = ww = offset = 0.0
-    for j in range(len(w)):
-        guess[j] = raw[j] * facts[SCALE, j]
-        gg, wg, ww = gg + guess[j] ** 2, wg + w[j] * guess[j], ww + w[j] ** 2
-        offset += raw[j] * facts[OFFSET, j]
-    for i in range(len(sums)):
-        sums[i] -= offset
-    apart, factor = 0.0, wg / gg
-    for j in range(len(w)):
-        apart += (w[j] - factor * guess[j]) ** 2
-    return apart < _AGREEMENT**2 * ww
+def _agree(w: Array, V: Array, facts: Array, guess: Array, sums: Array) -> bool:
+    """Bring the guess in V to scaled units, and centre its scores. Says if w points that way."""
+    gg = wg = ww = offset = apart = 0.0
+    for j in range(w.shape[1]):
+        guess[0, j] = g = V[0, j] * facts[SCALE, 0, j]
+        gg, wg, ww = gg + g * g, wg + w[0, j] * g, ww + w[0, j] ** 2
+        offset += V[0, j] * facts[OFFSET, 0, j]
+    for i in range(sums.shape[1]):
+        sums[0, i] -= offset
+    factor = wg / gg
+    for j in range(w.shape[1]):
+        apart += (w[0, j] - factor * guess[0, j]) ** 2
+    return apart < _AGREEMENT**2 * ww < np.inf
 
 
 @jit
-def _recall(t: Array, guess: Array, w: Array, T: Array, tt: Array, a: int, weights: Array) -> None:
-    """Turn the guess's scores t into X r: scaled as w is, and square to the earlier ones."""
-    ww = wg = 0.0
-    for j in range(len(w)):
-        ww, wg = ww + w[j] ** 2, wg + w[j] * guess[j]
-    for i in range(len(weights)):
-        t[i] *= ww / wg
-        T[a, i] = t[i] * weights[i]
-    for k in range(a):
-        overlap = 0.0
-        for i in range(len(weights)):
-            overlap += T[k, i] * T[a, i]
-        overlap /= tt[k]
-        for i in range(len(weights)):
-            t[i] -= overlap * T[k, i]
+def _recall(
+    guess: Array, W: Array, a: int, overlaps: Array, T: Array, sums: Array, V: Array
+) -> None:
+    """Turn the guess's scores into X r, by the steps that turned the guess into r."""
+    wg = 0.0
+    for j in range(guess.shape[1]):
+        wg += W[0, a, j] * guess[0, j]
+    factor = 1 / wg
+    for i in range(sums.shape[1]):
+        sums[0, i] *= factor
+    add_earlier(overlaps, T[0], a, sums, 0)
+    V[0, -1] = 0.0  # they are centred already

@@ -75,7 +75,7 @@ class FoldFits:
             return members
         p, q, cores = self.data.X.shape[1], self.data.Y.shape[1], threads.available()
         count = -(-len(members) // costs.batch_size(rows, p, q, self.A))
-        if count == 1:
+        if count == 1 and not costs.splits(self.data.X, len(members), cores):
             return fit(members)
         batches = np.array_split(members, min(len(members), -(-count // cores) * cores))
         if self.data.X.chunked:

@@ -12,7 +12,6 @@ from plsframe.engine.folds import Folds
 from plsframe.engine.matrix import Matrix
 from plsframe.errors import InputError
 
-FLOOR=36
 MEMORY = 2**28  # bytes that the fits of one batch may hold
 _CHUNKED_MEMORY = 2**31  # bytes of moments that are still better than a pass a component
 _CHUNKED_FOLDS = 1000
@@ -76,7 +75,13 @@ def choose(X: Matrix, q: int, A: int, folds: Folds | None = None) -> Route:
 def batch_size(rows: int, p: int, q: int, A: int) -> int:
     """How many fits advance together: enough for BLAS, within the memory budget."""
     each = 8 * (p * (3 * A + 3 * q + 20) + rows * (A + 3 * q + 3))
-    return max(1, min(MEMORY // each, max(FLOOR, 2**22 // each)))
+    return max(1, min(MEMORY // each, max(36, 2**22 // each)))
+
+
+def splits(X: Matrix, B: int, cores: int) -> bool:
+    """Whether one batch is better cut into one a core, as the steps between passes weigh most."""
+    n, p = X.shape
+    return not X.chunked and n < 400 and 4 * cores <= B and B * p > 15_000
 
 
 def require_few_passes(X: Matrix, q: int, A: int, folds: Folds) -> None:

@@ -14,9 +14,8 @@ from typing import Any
 import numpy as np
 from llvmlite.binding import add_symbol
 from numba import types
-from numba.extending import intrinsic
 
-from plsframe.compiling import inline
+from plsframe.compiling import inline, intrinsic
 from plsframe.engine import threads
 from plsframe.protocols import Array
 
@@ -33,7 +32,9 @@ add_symbol("plsframe_yield", ctypes.cast(_offer, ctypes.c_void_p).value)
 _yield = types.ExternalFunction("plsframe_yield", types.intc())
 
 
-def crew(kernel: Callable[[Array, int, int], None], count: int, lines: int) -> Callable[[int], None]:
+def crew(
+    kernel: Callable[[Array, int, int], None], count: int, lines: int
+) -> Callable[[int], None]:
     """A function that has `count` threads carry out an order, each on its share of the lines.
 
     ``kernel(board, me, order)`` must work on each share that `next_share` gives it.

@@ -58,7 +58,9 @@ class Dense(Matrix):
         if len(V) > FEW:
             return self._by_blocks(_by_blas, shift, weights, V, T)
         if shift is not None or not self.lines[0].flags.c_contiguous:
-            return self._by_blocks(_by_sweep, np.zeros(p) if shift is None else shift, weights, V, T)
+            return self._by_blocks(
+                _by_sweep, np.zeros(p) if shift is None else shift, weights, V, T
+            )
         return sweeps.multiplier(self.X, weights, V, T)
 
     def _by_blocks(
@@ -107,7 +109,9 @@ class Dense(Matrix):
     def take(self, rows: Array, shift: Array | None = None, spare: int = 0) -> Array:
         n, p = len(rows), self.shape[1]
         out = np.empty((n, p + spare) if self.by_row else (p + spare, n))
-        passes.take(self.lines, self.by_row, rows, 0, p, np.zeros(p) if shift is None else shift, out)
+        passes.take(
+            self.lines, self.by_row, rows, 0, p, np.zeros(p) if shift is None else shift, out
+        )
         return out if self.by_row else out.T
 
     def subset(self, rows: Array) -> "Dense":

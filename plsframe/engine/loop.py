@@ -46,8 +46,8 @@ def run(operator: Operator, method: Method, A: int, unit: Array | None) -> tuple
     basis, facts = block[:cut].reshape(3, B, A, p), block[cut:].reshape(steps.FACTS, B, p + q)
     basis.view(np.uint8).fill(0)  # as bytes, it is a memset
     Z, ss = np.empty((B, q, p)), np.empty((B, A + 1, q))
-    C, tt = np.zeros((B, A, q)), np.zeros((B, A))
-    V, T, status = np.empty((B, p + 1)), np.zeros((B, A, operator.rows)), np.empty(B, np.int64)
+    C, tt, overlaps = np.zeros((B, A, q)), np.zeros((B, A)), np.empty((1, A + 3))
+    V, T, status = np.empty((B, p + 1)), np.empty((B, A, operator.rows)), np.empty(B, np.int64)
 
     state = steps.standardise(
         operator.count, operator.x_sums, operator.y_sums, operator.cross,
@@ -61,14 +61,15 @@ def run(operator: Operator, method: Method, A: int, unit: Array | None) -> tuple
     eps, trust = operator.eps, operator.trust
     deflate, solve = _plugged_in(method, found, A > 0)
     if B == q == 1 and type(multiply) is ByColumns and getattr(method.solver.instance, "exact", 0):
-        ahead = Ahead(multiply, solve, found, facts)
+        ahead = Ahead(multiply, solve, found, facts, overlaps)
         solve, multiply = ahead.solve, ahead.multiply
 
     S = deflate()
     for a in range(A):
         if S is None or not state & GOING:
+            T[:, a:] = 0
             break
-        if not steps.direct(solve(S), a, facts, basis, status, V):
+        if not steps.direct(solve(S), a, facts, basis, status, overlaps, V):
             raise _blame(method, S, "returned NaN or infinity")
         state = steps.absorb(multiply(a), a, facts, basis, C, tt, ss, Z, T, status, eps, trust)
         if state & STALE and not trust:

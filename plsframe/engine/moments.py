@@ -83,7 +83,9 @@ def _recentre(M: Array, shifts: Array, sums: Array, one: int) -> Array:
     return mean
 
 
-def augmented(X: Matrix, Y: Array, rows: Array, shift: Array, weights: Array | None = None) -> Array:
+def augmented(
+    X: Matrix, Y: Array, rows: Array, shift: Array, weights: Array | None = None
+) -> Array:
     """[X, 1, Y][rows] - shift, times the roots of any weights."""
     D = X.take(rows, shift[: X.shape[1]], spare=1 + Y.shape[1])
     grams.complete(D, Y, rows, shift, _or_none(weights))

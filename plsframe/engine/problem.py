@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from plsframe.protocols import Array
 from plsframe.registry import Plugin
 
 
-@dataclass(frozen=True)
+@dataclass
 class Method:
     """Columns are divided by their standard deviation to a power: 1, 0.5 (Pareto) or 0."""
 
@@ -26,7 +25,7 @@ class Method:
     y_power: float = 1.0
     steps: Steps = ()  # preprocessing that must be learnt in each fold
 
-    @cached_property
+    @property
     def whole(self) -> bool:
         """Whether the solver needs X itself, not only S."""
         return hasattr(self.solver.instance, "fit")

@@ -42,6 +42,13 @@ def add_lines(factors: Any, M: Array, lines: Any, out: Array, b: int) -> None:
 
 
 @inline
+def add_earlier(factors: Array, M: Array, count: int, out: Array, b: int) -> None:
+    """out[b] += factors[0, :count] @ M[:count]. Zeros must fill the factors to a multiple of 4."""
+    for i in range(0, count, 4):
+        add_lines(turn(repeat(factors, 0, (i, i + 1, i + 2, i + 3))), M, four(i, 1, count), out, b)
+
+
+@inline
 def _add(out: Array, rows: Any, columns: Any, count: int | None, tile: Any) -> None:
     store(out, rows, columns, count, load(out, rows, columns, count) + tile)
 

@@ -8,8 +8,8 @@ because every further argument costs a small fit a microsecond.
 import numpy as np
 
 from plsframe.compiling import inline, jit
-from plsframe.engine.products import add_lines, dot_lines, four
-from plsframe.engine.tiles import repeat, store, turn
+from plsframe.engine.products import add_earlier, dot_lines, four
+from plsframe.engine.tiles import store
 from plsframe.protocols import Array
 
 CENTRE = 0  # the mean, or 0 for a fit through the origin
@@ -56,7 +56,7 @@ def _measure(w: Array, gain: Array, factor: float) -> tuple[float, float]:
     high, low, squares = 0, 0, 0.0
     for j in range(len(w)):
         x = w[j] * (factor if gain[j] > 0 else 0.0)
-        bits = np.float64(x).view(np.int64)
+        bits = int(np.float64(x).view(np.int64))
         high, low, squares = max(high, bits), max(low, bits ^ _SIGN), squares + x * x
     peak = np.int64(max(high, low)).view(np.float64)
     return peak if high >= low else -peak, squares
@@ -240,12 +240,14 @@ def standardise(
 
 
 @jit
-def direct(w: Array, a: int, facts: Array, basis: Array, status: Array, V: Array) -> bool:
+def direct(
+    w: Array, a: int, facts: Array, basis: Array, status: Array, overlaps: Array, V: Array
+) -> bool:
     """Store w as the unit weight and its rotation r = w - R'P w; put r in raw units into V.
 
-    Gives False if w is not finite.
+    The last fit's -P w is left in `overlaps`, (1, A + 3). Gives False if w is not finite.
     """
-    (B, p), overlaps = w.shape, np.empty((1, 4))
+    B, p = w.shape
     for b in range(B):
         unit, r, v, gain = basis[0, b, a], basis[1, b, a], V[b], facts[GAIN, b]
         factor = 1.0
@@ -264,11 +266,10 @@ def direct(w: Array, a: int, facts: Array, basis: Array, status: Array, V: Array
         for j in range(p):
             r[j] = unit[j] = w[b, j] * factor if gain[j] > 0 else 0.0
         for i in range(0, a, 4):
-            lines = four(i, 1, a)
-            store(overlaps, 0, 0, None, dot_lines(basis[0, b], a, basis[2, b], lines, 0, p))
-            for k in range(4):
-                overlaps[0, k] = -overlaps[0, k] if i + k < a else 0.0
-            add_lines(turn(repeat(overlaps, 0, (0, 1, 2, 3))), basis[1, b], lines, basis[1, b], a)
+            store(overlaps, 0, i, None, dot_lines(basis[0, b], a, basis[2, b], four(i, 1, a), 0, p))
+        for i in range(a + 3):
+            overlaps[0, i] = -overlaps[0, i] if i < a else 0.0
+        add_earlier(overlaps, basis[1, b], a, basis[1, b], a)
         total = 0.0
         for j in range(p):
             v[j] = r[j] * gain[j]

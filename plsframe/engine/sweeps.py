@@ -15,7 +15,7 @@ from plsframe.compiling import inline, jit
 from plsframe.engine import threads
 from plsframe.engine.crew import HI, LO, ORDER, crew, next_share
 from plsframe.engine.matrix import Multiplier
-from plsframe.engine.products import DEPTH, add_lines, combine, dot_lines, four, project
+from plsframe.engine.products import add_lines, combine, dot_lines, four, project
 from plsframe.engine.tiles import repeat, store, turn
 from plsframe.protocols import Array
 
@@ -26,6 +26,7 @@ GIVEN = 4  # s includes `given`, which it then replaces
 TURN = 8
 
 _CACHED = 40_000  # elements of X that stay in a core's own cache
+_BLOCK = 24  # lines that several fits meet together
 _WORTH_A_HELPER = 50_000  # elements of X
 
 
@@ -52,13 +53,10 @@ class ByColumns:
         self.sweep, self.sums = _sweeper(XT, self.weighted, self.factors, V, self.U[:, None])
 
     def __call__(self, a: int) -> Array:
-        self.score(a)
-        self.sweep(MEASURE + TURN)
-        return self.U
-
-    def score(self, a: int) -> None:
         self.sweep(GIVEN)
         self.weigh(a)
+        self.sweep(MEASURE + TURN)
+        return self.U
 
     def weigh(self, a: int) -> None:
         _weigh(self.sums, self.V, self.weights, self.T, a, self.weighted, self.U)
@@ -87,7 +85,8 @@ def _sweeper(
     D (B, turns, lines) receives d. If it has room for fewer turns, they take its places in turn.
     """
     B, (lines, length) = len(V), M.shape
-    count = max(1, min(threads.available(), M.size * (B + 1) // 2 // _WORTH_A_HELPER, lines // 8))
+    work = lines * (B + 1) // 2  # each helper costs the time of handing over its V and u, too
+    count = max(1, min(threads.available(), work * length // _WORTH_A_HELPER, work // (24 * B)))
     parts = np.empty((count, B, length + 1))
     kernel = partial(_of_one if B == 1 else _of_several, M, V, factors, given, D, parts)
     return crew(kernel, count, lines), parts[0]
@@ -118,7 +117,16 @@ def _gather(parts: Array) -> None:
 
 @inline
 def _between(
-    order: int, S: Array, b: int, top: int, gap: int, count: int, constant: float, factors: Array, given: Array, D: Array
+    order: int,
+    S: Array,
+    b: int,
+    top: int,
+    gap: int,
+    count: int,
+    constant: float,
+    factors: Array,
+    given: Array,
+    D: Array,
 ) -> float:
     """Turn some lines' products in S[b] into their d, and then into their s. Gives the sum."""
     at, total = np.uint64(order // TURN if D.shape[1] > 1 else 0), 0.0
@@ -147,7 +155,7 @@ def _of_one(
     order: int,
 ) -> None:
     """Eight lines at a time. Far apart, they make long streams, which memory serves fastest."""
-    length, S, share = M.shape[1], np.zeros((1, 8)), np.int64(-1)
+    length, S, share = M.shape[1], np.zeros((1, 8)), -1
     stretch = 8 * (1 + _CACHED // (4 * length))
     while True:
         share = next_share(board, me, order, share)
@@ -190,20 +198,22 @@ def _of_several(
     order: int,
 ) -> None:
     B, length = len(V), M.shape[1]
-    S, share = np.empty((B, DEPTH)), np.int64(-1)
+    S, share = np.empty((B, _BLOCK)), -1
     while True:
         share = next_share(board, me, order, share)
         if share < 0:
             break
         lo, hi, order, U = board[share, LO], board[share, HI], board[share, ORDER], parts[share]
         _clear(U)
-        for top in _to_and_fro(lo, hi, DEPTH, order // TURN):
-            block = M[top : min(top + DEPTH, hi)]
+        for top in _to_and_fro(lo, hi, _BLOCK, order // TURN):
+            block = M[top : min(top + _BLOCK, hi)]
             _clear(S)
             if order & MEASURE:
                 project(V, block, S)
             for b in range(B):
-                U[b, length] += _between(order, S, b, top, 1, len(block), V[b, length], factors, given, D)
+                U[b, length] += _between(
+                    order, S, b, top, 1, len(block), V[b, length], factors, given, D
+                )
             if order & (FACTOR + GIVEN):
                 combine(S, block, U)
     if me == 0:

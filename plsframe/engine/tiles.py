@@ -14,7 +14,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from plsframe.compiling import intrinsic
 
 _LANES = 4
 _VECTOR = ir.VectorType(ir.DoubleType(), _LANES)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -72,9 +72,9 @@ class Validation:
             self.errors = replace(from_moments, sums=sums[0], squares=sums[1])
         else:
             weights = data.frequencies() * (self.times > 0)
-            Y = (data.Y - data.Y[weights.argmax()]) / _unit(data.Y)
+            Y = (data.Y - data.Y[weights.argmax()]) / self._unit
             total = weights @ (Y - weights @ Y / weights.sum()) ** 2
-            self.errors = Errors(float(weights.sum()), _unit(data.Y), sums[0], sums[1], total)
+            self.errors = Errors(float(weights.sum()), self._unit, sums[0], sums[1], total)
         if self.predictions is not None and not np.all(self.times):
             self.predictions[:, self.times == 0] = np.nan
 
@@ -148,11 +148,14 @@ class Validation:
                 run = FoldFits(self.data, self.method, folds, a, np.array(keep), keep, False)
                 yield folds, run.fits
 
+    @cached_property
+    def _unit(self) -> Array:
+        return np.ldexp(1.0, np.frexp(abs(self.data.Y).max(axis=0))[1] - 1)
+
     def _absorb(self, predictions: Array, folds: Folds) -> Array:
         """Add a round's predictions. A row that is held out several times counts once in all."""
         share = (folds.fold < folds.size) / np.maximum(self.times, 1)
-        unit = _unit(self.data.Y)
-        sums = _tally(predictions, self.data.Y, self.data.frequencies() * share, 1 / unit)
+        sums = _tally(predictions, self.data.Y, self.data.frequencies() * share, 1 / self._unit)
         if len(self.scheme.rounds) == 1:
             self.predictions = predictions
             return sums
@@ -161,7 +164,7 @@ class Validation:
         rows = np.flatnonzero(share)
         part, share = predictions[:, rows], share[rows, None]
         self.predictions[:, rows] += share * part
-        self._squared[:, rows] += share * ((self.data.Y[rows] - part) / unit) ** 2
+        self._squared[:, rows] += share * ((self.data.Y[rows] - part) / self._unit) ** 2
         return sums
 
 
@@ -210,10 +213,6 @@ def _dependence(validation: Validation, rows: Rows) -> float:
         return 0.0
     correlation = float(products.mean() / np.vdot(E, E) * len(E))
     return correlation if correlation > 3 / np.sqrt(len(products)) else 0.0
-
-
-def _unit(Y: Array) -> Array:
-    return np.ldexp(1.0, np.frexp(np.maximum(Y.max(axis=0), -Y.min(axis=0)))[1] - 1)
 
 
 @jit
