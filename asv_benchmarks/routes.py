@@ -8,22 +8,12 @@ import timeit
 from unittest import mock
 
 import numpy as np
-from benchmarks.cases import spectra
+from benchmarks.cases import draw, spectra
 
 from plsframe import PLS, cross_validate
 from plsframe.engine import costs
 from plsframe.engine.dense import Dense
 from plsframe.engine.folds import Folds
-
-
-def draw(random):
-    """n, p, q, A, the folds (0 for a plain fit) and the memory order."""
-    while True:
-        n, p = (int(10 ** random.uniform(*span)) for span in ((1.7, 5.5), (0.8, 3.5)))
-        q, A = int(random.choice([1, 1, 1, 3, 10, 40])), min(int(random.integers(2, 26)), p)
-        K = min(int(random.choice([0, 0, 0, 5, 10, 10, 40, n])), n)
-        if n * p < 3e7 and n * q * A < 2e7 and K * n * (p + 20) * (A + q) < 6e9:
-            return n, p, q, A, K, str(random.choice(["C", "C", "F"]))
 
 
 def race(n, p, q, A, K, order):

@@ -1,6 +1,6 @@
 """Time plsframe beside its peers in one run, check that they agree, and print a Markdown table.
 
-python asv_benchmarks/side_by_side.py [PATTERN] [--threads N]
+python asv_benchmarks/side_by_side.py [PATTERN] [--threads N] [--random COUNT SEED]
 """
 
 import argparse
@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from benchmarks.cases import CASES
+from benchmarks.cases import CASES, drawn
 from threadpoolctl import threadpool_limits
 
 SECONDS = 0.25  # of repeats, in each of ROUNDS turns
@@ -88,13 +88,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression for the cases")
     parser.add_argument("--threads", type=int, help="limit every package's BLAS and plsframe")
+    parser.add_argument("--random", type=int, nargs=2, metavar=("COUNT", "SEED"), help="draw cases")
     options = parser.parse_args()
+    cases = drawn(*options.random) if options.random else CASES
     warnings.simplefilter("ignore")
     print("| Case | ms | MB | Fastest peer | ms | MB | Ratio | Differ by |")
     print("|---|--:|--:|---|--:|--:|--:|--:|")
     ratios = []
-    for name in filter(re.compile(options.pattern).search, CASES):
-        with CASES[name]() as job:
+    for name in filter(re.compile(options.pattern).search, cases):
+        with cases[name]() as job:
             ours, peer, gap = race(job, options.threads)
             cells = [name, milliseconds(ours), "-" if "command" in name else ours.memory()]
             if peer:
@@ -106,7 +108,7 @@ def main():
                     f"{ratio:.1f}",
                     f"{gap:.0e}" if gap else "0",
                 ]
-                ratios += [ratio] * name.startswith(("fit", "10-fold", "leave-one-out"))
+                ratios += [ratio] * bool(re.match(r"fit|\d+-fold|leave", name))
         print("| " + " | ".join(cells + [""] * (8 - len(cells))) + " |", flush=True)
     if ratios:
         print(

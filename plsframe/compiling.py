@@ -17,30 +17,32 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
-# Helpers allocate nothing, so need not count references: that is an atomic step for each array.
-_HELPER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
 
 
 def jit(function: Function) -> Function:
     """Compile a function on first use, and cache it on disk where a folder is writable.
 
-    Numba's cache notices changes to the function's own file. The name stands for the others.
+    Numba's cache notices changes to the function's own file. Its name stands for its callees'.
     """
-    function.__qualname__ += _stamp_of_helpers(function)
+    function.__qualname__ += _stamp(function.__globals__)
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no writable cache folder
         return numba.njit(**_OPTIONS)(function)
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that only jitted functions call."""
-    return numba.njit(**_HELPER, **_OPTIONS)(function)
+def helper(function: Function, **options: Any) -> Function:
+    """Compile a function that only jitted ones call.
+
+    It cannot allocate, and so saves the atomic step of counting a reference to each array.
+    """
+    options |= _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+    return numba.njit(**options)(function)
 
 
 def inline(function: Function) -> Function:
-    """As `kernel`, into the bodies of its callers."""
-    return numba.njit(forceinline=True, **_HELPER, **_OPTIONS)(function)
+    """As `helper`, into the bodies of its callers."""
+    return helper(function, forceinline=True)
 
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -48,15 +50,15 @@ def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.extending.intrinsic(function)
 
 
-def _stamp_of_helpers(function: Any) -> str:
-    """Of the other files whose jitted functions this one's module uses, however indirectly."""
-    modules = {function.__module__: function.__globals__}
-    for names in (queue := [function.__globals__]):
-        for value in names.values():
-            if type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__"):
-                helper = value.__wrapped__
-                if helper.__module__ not in modules:
-                    modules[helper.__module__] = helper.__globals__
-                    queue.append(helper.__globals__)
-    files = [Path(names["__file__"]) for names in queue[1:] if "__file__" in names]
-    return "".join(f"_{zlib.crc32(file.read_bytes()):x}" for file in files if file.is_file())
+def _stamp(module: dict[str, Any]) -> str:
+    """Of the other files whose compiled functions a module uses, however indirectly."""
+    modules = [module]
+    for names in modules:
+        for value in list(names.values()):
+            compiled = type(value).__module__.startswith("numba.core.")
+            used = compiled and getattr(getattr(value, "__wrapped__", None), "__globals__", None)
+            if used and not any(used is known for known in modules):
+                modules.append(used)
+    files = [Path(names.get("__file__", "")) for names in modules[1:]]
+    sources = b"".join(file.read_bytes() for file in files if file.is_file())
+    return f"_{zlib.crc32(sources):x}" if sources else ""

@@ -197,34 +197,55 @@ def command(*arguments):
         yield Job(partial(run, *arguments))
 
 
+def draw(random):
+    """n, p, q, A, the folds (0 for a plain fit) and the memory order."""
+    while True:
+        n, p = (int(10 ** random.uniform(*span)) for span in ((1.7, 5.5), (0.8, 3.5)))
+        q, A = int(random.choice([1, 1, 1, 3, 10, 40])), min(int(random.integers(2, 26)), p)
+        K = min(int(random.choice([0, 0, 0, 5, 10, 10, 40, n])), n)
+        if n * p < 3e7 and n * q * A < 2e7 and K * n * (p + 20) * (A + q) < 6e9:
+            return n, p, q, A, K, str(random.choice(["C", "C", "F"]))
+
+
+def drawn(count, seed):
+    """Fits and cross-validations that nothing was tuned to."""
+    random, cases = np.random.default_rng(seed), {}
+    while len(cases) < count:
+        n, p, q, A, K, order = draw(random)
+        kind = "leave-one-out" if n == K else f"{K}-fold" if K else "fit"
+        case = (cross_validation, n, p, A, K) if K else (fit, n, p, A)
+        cases |= _named(kind, *case, q=q, form="Fortran" * (order == "F"))
+    return cases
+
+
 SHAPES = [(60, 401, 10), (1000, 700, 20), (10_000, 500, 20), (200_000, 100, 15)]
 SHAPES += [(200, 20_000, 10), (5000, 5000, 20)]
 CASES: dict[str, Callable] = {}
 
 
-def _add(kind, case, n, p, A, *more, q=1, form="", **options):
+def _named(kind, case, n, p, A, *more, q=1, form="", **options):
     details = [f"{q} responses"] * (q > 1) + [form] * bool(form) + list(options.values())
     name = ", ".join([f"{kind} {n:,} x {p:,}", f"A={A}", *details])
-    CASES[name] = partial(case, n, p, A, *more, q=q, form=form, **options)
+    return {name: partial(case, n, p, A, *more, q=q, form=form, **options)}
 
 
 for shape in SHAPES:
-    _add("fit", fit, *shape)
+    CASES |= _named("fit", fit, *shape)
 for responses in (10, 50):
     for shape in SHAPES[:5]:
-        _add("fit", fit, *shape, q=responses)
+        CASES |= _named("fit", fit, *shape, q=responses)
 for form in ("Fortran", "DataFrame", "float32"):
     for shape in SHAPES[:5]:
-        _add("fit", fit, *shape, form=form)
+        CASES |= _named("fit", fit, *shape, form=form)
 for solver in ("nipals", "simpls", "steepest-descent"):
     for responses in (1, 10):
-        _add("fit", fit, *SHAPES[1], q=responses, solver=solver)
+        CASES |= _named("fit", fit, *SHAPES[1], q=responses, solver=solver)
 for shape in SHAPES[:5]:
-    _add("10-fold", cross_validation, *shape, 10)
-_add("10-fold", cross_validation, *SHAPES[1], 10, q=10)
-_add("10-fold", cross_validation, *SHAPES[3], 10, form="Fortran")
+    CASES |= _named("10-fold", cross_validation, *shape, 10)
+CASES |= _named("10-fold", cross_validation, *SHAPES[1], 10, q=10)
+CASES |= _named("10-fold", cross_validation, *SHAPES[3], 10, form="Fortran")
 for shape in [(60, 401, 10), (1000, 50, 10), (1000, 700, 20)]:
-    _add("leave-one-out", cross_validation, *shape, shape[0])
+    CASES |= _named("leave-one-out", cross_validation, *shape, shape[0])
 
 CASES |= {
     "predict 1 x 401": partial(prediction, 1, 401),

@@ -110,7 +110,7 @@ class Dense(Matrix):
         n, p = len(rows), self.shape[1]
         out = np.empty((n, p + spare) if self.by_row else (p + spare, n))
         passes.take(
-            self.lines, self.by_row, rows, 0, p, np.zeros(p) if shift is None else shift, out
+            self.lines, self.by_row, rows, slice(0, p), np.zeros(p) if shift is None else shift, out
         )
         return out if self.by_row else out.T
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from plsframe.compiling import jit, kernel
+from plsframe.compiling import helper, jit
 from plsframe.engine import threads
 from plsframe.engine.dense import total
 from plsframe.engine.passes import take
 from plsframe.engine.products import DEPTH, SPAN, combine, project
+from plsframe.engine.tiles import loose
 from plsframe.protocols import Array
 
 NARROW = 256  # the order of a product, up to which these kernels beat BLAS
@@ -56,7 +57,7 @@ def add_moments(
     cache = np.empty((height, (d + 3) // 4 * 4) if by_row else (d, height))
     for top in range(0, len(rows), height):
         block = rows[top : top + height]
-        take(M, by_row, block, 0, d - 1 - Y.shape[1], shift, cache)
+        take(M, by_row, block, slice(0, d - 1 - Y.shape[1]), shift, cache)
         lines = cache[: len(block), :d] if by_row else cache[:, : len(block)]
         complete(lines if by_row else lines.T, Y, block, shift, weights)
         if by_row:
@@ -66,22 +67,22 @@ def add_moments(
     _mirror(out)
 
 
-@kernel
+@helper
 def _add_lines(L: Array, out: Array) -> None:
     """Add L L' to out, on and above its diagonal. Below, out is spoilt."""
     for left in range(0, len(L), 4):
-        project(L[: left + 4], L[left : left + 4], out[:, left:])
+        project(loose(L[: left + 4]), loose(L[left : left + 4]), out[:, left:])
 
 
-@kernel
+@helper
 def _add_cells(L: Array, out: Array) -> None:
     """Likewise L'L. The strip that is short of twelve columns comes first, where it is shortest."""
     for right in range(L.shape[1], 0, -12):
         left = max(right - 12, 0)
-        combine(L[:, :right].T, L[:, left:right], out[:, left:])
+        combine(loose(L[:, :right].T), loose(L[:, left:right]), out[:, left:])
 
 
-@kernel
+@helper
 def _mirror(M: Array) -> None:
     for i in range(len(M)):
         for j in range(i):

@@ -8,6 +8,7 @@ import numpy as np
 
 from plsframe.compiling import jit
 from plsframe.engine.products import DEPTH, SPAN, combine, four, project
+from plsframe.engine.tiles import loose
 from plsframe.protocols import Array
 
 
@@ -45,10 +46,9 @@ def sums_by_column(XT: Array, lo: int, hi: int, V: Array, shift: Array, out: Arr
 
 
 @jit
-def take(
-    M: Array, by_row: bool, rows: Array, first: int, last: int, shift: Array, out: Array
-) -> None:
-    """Put X[rows, first:last] - shift[first:last] at the start of out, in the order of M."""
+def take(M: Array, by_row: bool, rows: Array, columns: slice, shift: Array, out: Array) -> None:
+    """Put X[rows, columns] - shift[columns] at the start of out, in the order of M."""
+    first, last = columns.start, columns.stop
     if by_row:
         for i in range(len(rows)):
             row = rows[i]
@@ -91,7 +91,7 @@ def multiply(
     for top in range(lo, hi, height):
         for left in range(first, last, width):
             down, along = slice(top, min(top + height, hi)), slice(left, min(left + width, last))
-            take(M, by_row, rows[down], left, along.stop, shift, cache)
+            take(M, by_row, rows[down], along, shift, cache)
             m, k = down.stop - top, along.stop - left
             D = cache[:m, :k] if by_row else cache[:k, :m]
             summed, kept = (down, along) if over_rows else (along, down)
@@ -104,16 +104,16 @@ def multiply(
                         cache[i, j] *= cache[i, j]
                 vectors, sums = (W if power else V)[:, summed], out[len(V) * power :, kept]
                 if over_rows == by_row:
-                    combine(vectors, D, sums)
+                    combine(loose(vectors), loose(D), sums)
                 else:
-                    project(vectors, D, sums)
+                    project(loose(vectors), loose(D), sums)
 
 
 @jit
 def times_lines(V: Array, M: Array) -> Array:
     """V @ M.T."""
     out = np.zeros((len(V), len(M)))
-    project(V, M, out)
+    project(loose(V), loose(M), out[:, : len(M)])
     return out
 
 

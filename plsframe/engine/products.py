@@ -6,7 +6,7 @@ vectors, BLAS spends as long rearranging M as multiplying it.
 
 from typing import Any
 
-from plsframe.compiling import inline, kernel
+from plsframe.compiling import helper, inline
 from plsframe.engine.tiles import across, down, load, repeat, store, turn, zeros
 from plsframe.protocols import Array
 
@@ -62,7 +62,7 @@ def _project(V: Array, vectors: Any, M: Array, i: int, lo: int, hi: int, out: Ar
         _add(out, vectors, i, len(M) - i, sums)
 
 
-@kernel
+@helper
 def project(V: Array, M: Array, out: Array) -> None:
     """out += V @ M.T. Three vectors meet four lines: twelve sums for seven loads."""
     B, (lines, length) = len(V), M.shape
@@ -88,7 +88,7 @@ def _combine(
     _add(out, vectors, columns, count, sums)
 
 
-@kernel
+@helper
 def combine(S: Array, M: Array, out: Array) -> None:
     """out += S @ M. Four vectors meet twelve cells of each line. S may have any strides."""
     B, (lines, length) = len(S), M.shape

@@ -16,7 +16,7 @@ from plsframe.engine import threads
 from plsframe.engine.crew import HI, LO, ORDER, crew, next_share
 from plsframe.engine.matrix import Multiplier
 from plsframe.engine.products import add_lines, combine, dot_lines, four, project
-from plsframe.engine.tiles import repeat, store, turn
+from plsframe.engine.tiles import loose, repeat, store, turn
 from plsframe.protocols import Array
 
 # An order is the sum of what to do, and of TURN times the sweep's number.
@@ -206,15 +206,15 @@ def _of_several(
         lo, hi, order, U = board[share, LO], board[share, HI], board[share, ORDER], parts[share]
         _clear(U)
         for top in _to_and_fro(lo, hi, _BLOCK, order // TURN):
-            block = M[top : min(top + _BLOCK, hi)]
+            block = loose(M[top : min(top + _BLOCK, hi)])
             _clear(S)
             if order & MEASURE:
-                project(V, block, S)
+                project(loose(V), block, S[:, :_BLOCK])
             for b in range(B):
                 U[b, length] += _between(
                     order, S, b, top, 1, len(block), V[b, length], factors, given, D
                 )
             if order & (FACTOR + GIVEN):
-                combine(S, block, U)
+                combine(loose(S), block, U[:, :length])
     if me == 0:
         _gather(parts)

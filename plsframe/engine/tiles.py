@@ -14,6 +14,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from plsframe.compiling import intrinsic
@@ -81,6 +82,17 @@ def _masked(builder: Any, action: str, vector: Any, result: Any, *arguments: Any
     name = f"llvm.masked.{action}.v{_LANES}{vector.element.intrinsic_name}.p0"
     kind = ir.FunctionType(result, [each.type for each in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+@intrinsic
+def loose(_: Any, M: Any) -> Any:
+    """M, as read-only and of any strides: what it is passed to need be compiled only for that."""
+    kind = M.copy(layout="A", readonly=True)
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return impl_ret_borrowed(context, builder, kind, arguments[0])
+
+    return kind(M), generate
 
 
 @intrinsic

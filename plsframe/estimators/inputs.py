@@ -40,7 +40,7 @@ def column_names(table: Any) -> list[str] | None:
         raise InputError("a lazy frame has no values yet: call its collect() first")
     if getattr(table, "ndim", 2) == 2 and (columns := getattr(table, "columns", None)) is not None:
         if str(getattr(columns, "dtype", "")) == "str" and not columns.hasnans:
-            return columns.tolist()
+            return columns.to_numpy().tolist()
         return list(map(str, columns))
     name = getattr(table, "name", None)
     return [str(name)] if name and hasattr(table, "to_frame") else None

@@ -23,9 +23,24 @@ def finish(S: Array, M: Array, c: Array, converged: Array) -> Array:
 
 
 @jit
+def cholesky(M: Array) -> bool:
+    """Turn M into the lower triangle L with L L' = M. Says whether there is one."""
+    for i in range(len(M)):
+        for j in range(i + 1):
+            rest = M[i, j]
+            for k in range(j):
+                rest -= M[i, k] * M[j, k]
+            M[j, i] = 0.0
+            M[i, j] = np.sqrt(rest) if i == j else rest / M[j, j]
+        if not M[i, i] > 0:
+            return False
+    return True
+
+
+@jit
 def _unproved(M: Array, c: Array, converged: Array) -> Array:
     """theta = c'M c / c'c is the largest eigenvalue if theta (1 + 1e-10) I - M has a Cholesky
-    factor L."""
+    factor."""
     B, q = c.shape
     wrong, L = np.zeros(B, np.bool_), np.empty((q, q))
     for b in range(B):
@@ -36,12 +51,8 @@ def _unproved(M: Array, c: Array, converged: Array) -> Array:
                 cMc += c[b, i] * M[b, i, j] * c[b, j]
         if cc == 0:  # a finished fit
             continue
-        wrong[b] = not converged[b]
         for i in range(q):
-            for j in range(i + 1):
-                rest = (i == j) * (1 + 1e-10) - M[b, i, j] * (cc / cMc)
-                for k in range(j):
-                    rest -= L[i, k] * L[j, k]
-                L[i, j] = np.sqrt(rest) if i == j else rest / L[j, j]
-            wrong[b] |= not L[i, i] > 0
+            for j in range(q):
+                L[i, j] = (i == j) * (1 + 1e-10) - M[b, i, j] * (cc / cMc)
+        wrong[b] = not (converged[b] and cholesky(L))
     return wrong

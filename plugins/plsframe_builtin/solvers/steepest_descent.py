@@ -15,7 +15,7 @@ import numpy as np
 
 from plsframe import Array, BatchSolver, gram, jit
 
-from ._iterative import MAX_ITERATIONS, TOLERANCE, finish
+from ._iterative import MAX_ITERATIONS, TOLERANCE, cholesky, finish
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,19 @@ class SteepestDescent(BatchSolver):
         return finish(S, M, c, converged)
 
 
+@jit
 def _factor(M: Array) -> Array:
     """L with L L' = S S', which is S in q turned coordinates: c takes the same steps on both.
 
     The sliver on the diagonal lets a singular M be factored, and moves no eigenvector.
     """
-    sliver = 1e-14 * M.trace(axis1=1, axis2=2) + 1e-300
-    return np.linalg.cholesky(M + sliver[:, None, None] * np.eye(M.shape[1]))
+    L = M.copy()
+    for b in range(len(L)):
+        sliver = 1e-14 * np.trace(L[b]) + 1e-300
+        for k in range(L.shape[1]):
+            L[b, k, k] += sliver
+        cholesky(L[b])
+    return L
 
 
 @jit
