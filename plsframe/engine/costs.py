@@ -28,7 +28,7 @@ def costs(X: Matrix, q: int, A: int, folds: Folds | None = None) -> dict[Route, 
     """The estimated cost of each route that is open to this job."""
     (n, p), B = X.shape, folds.size if folds else 1
     d = p + q + 1
-    found = _of_one(n, p, q, A, X.by_row) if B == 1 else _of_many(n, p, q, A, B, X.by_row)
+    found = _of_one(n, p, q, A, X.by_row) if B == 1 else _of_many(n, p, q, A, B)
     room = max(2**23, n * p) if B == 1 else max(MEMORY, 2 * n * p)
     if X.chunked:  # moments always win, unless they are larger than X or too many to merge
         room = min(max(MEMORY, n * p), _CHUNKED_MEMORY) * (n >= p and B <= _CHUNKED_FOLDS)
@@ -46,21 +46,21 @@ def costs(X: Matrix, q: int, A: int, folds: Folds | None = None) -> dict[Route, 
 def _of_one(n: int, p: int, q: int, A: int, by_row: bool) -> dict[Route, float]:
     size, d = n * p, p + q + 1
     # A pass costs more while too small to share out, and again once too large for the cache.
-    a_pass = size * (0.073 if by_row else 0.13) + 0.12 * min(size, 3e5) + 0.13 * max(size - 4e6, 0)
-    rows = (A + 1) * a_pass + 1.6 * size * (q > 1) + n * (5.2 * A + 3.2 * q)
-    gram = 110_000 + A * (3700 + 1.2 * n + 5 * p * q) + n * d * (1.8 + 0.011 * d) + 4.6 * d * d
+    a_pass = size * (0.11 if by_row else 0.164) + 0.047 * min(size, 3e5) + 0.17 * max(size - 4e6, 0)
+    rows = (A + 1) * a_pass + 0.4 * size * (q > 1) + n * (4.4 * A + 4.7 * q)
+    gram = 40_000 + A * (5200 + 0.97 * n + 2 * p * q) + n * d * (0.94 + 0.013 * d) + 3.8 * d * d
     return {Route.ROWS: rows, Route.GRAM: gram}
 
 
-def _of_many(n: int, p: int, q: int, A: int, B: int, by_row: bool) -> dict[Route, float]:
+def _of_many(n: int, p: int, q: int, A: int, B: int) -> dict[Route, float]:
     d = p + q + 1
-    a_pass = n * p * ((0.44 if by_row and B <= 24 else 1.18) + 0.038 * B) + n * (4 * B + 12 * q)
-    rows = 530_000 + A * (16_000 + a_pass + B * p * (0.64 * A + 2.9 * q))
-    rows += n * p * (1.5 + 0.021 * B * (q + 2)) + 4.3 * n * B * q
-    gram = n * d * (2.6 + 0.012 * d) + n * q * (26 + 5.9 * A) + 27_000 * A
-    gram += B * (220_000 + d * d * (2.5 + 0.11 * B + 0.19 * A) + 4.7 * p * q * A)
-    downdate = 680_000 + n * d * (7.9 + 0.016 * d) + n * q * (18 + 6.9 * A) + 21 * n * A
-    downdate += A * (d * d * (1 + 0.024 * B) + B * p * (0.49 * A + 3.3 * q))
+    a_pass = n * p * (0.28 + 0.049 * B) + n * (3.8 * B + 8.9 * q)
+    rows = 590_000 + A * (a_pass + B * p * (0.26 * A + 1.6 * q) + 5.3 * B * q * q)
+    rows += 0.034 * n * p * B * (q + 2) + 1.4 * n * B * q
+    gram = 520_000 + n * d * (2.5 + 0.011 * d) + n * q * (13 + 6 * A) + 7.5 * B * B * d
+    gram += B * (120_000 + d * d * (3.9 + 0.045 * B + 0.21 * A) + 5.3 * p * q * A)
+    downdate = 510_000 + n * d * (8.5 + 0.013 * d) + 4 * d * d + 3200 * B
+    downdate += A * (13_000 + n * (15 + 6.4 * q) + d * d * (0.38 + 0.027 * B) + 2.7 * B * p * q)
     return {Route.ROWS: rows, Route.GRAM: gram, Route.DOWNDATE: downdate}
 
 
