@@ -22,6 +22,7 @@ from plsframe.validation import uncertainty
 from plsframe.validation.crossval import Validation, validate
 from plsframe.validation.out_of_fold import OutOfFold
 from plsframe.validation.permutation import permute
+from plsframe.validation.schemes import FOLDS
 from plsframe.validation.selection import evidence, explain, select
 from plsframe.validation.suspects import Screening, keep_some, too_many
 
@@ -34,7 +35,7 @@ def calibrate(training: Training, recipe: Recipe) -> Model:
     """Fit, after cross-validation unless the count is fixed and `cv` is None."""
     if training.data.X.shape[0] < 2:
         raise InputError("a fit needs at least 2 rows, but there is 1 sample")
-    with _cores(training, recipe, recipe.validated):
+    with _cores(training, recipe, FOLDS if recipe.validated else 1):
         job = Job.of(training, recipe)
         model = (_validated if recipe.validated else _fixed)(training, recipe, job)
         _ = model.equation  # later, it would wake BLAS's threads to spin against the next fit
@@ -71,14 +72,14 @@ class Search:
         found = evidence(validation, seed)
         return cls(validation, select(job.selector, found), found)
 
-    def screen(self, training: Training) -> Screening:
-        found = OutOfFold.of(self.validation, self.count)
+    def screen(self, training: Training, with_jackknife: bool = False) -> Screening:
+        found = OutOfFold.of(self.validation, self.count, with_jackknife)
         return Screening.of(self.validation, found, self.count, training.names.classes is not None)
 
 
 def _validated(training: Training, recipe: Recipe, job: Job) -> Model:
     search = Search.of(training, recipe, job)
-    validation, screening = search.validation, search.screen(training)
+    validation, screening = search.validation, search.screen(training, with_jackknife=True)
     path, found = validation.path, screening.found
     model = assemble(training, recipe, job, path, search.count)
     if search.evidence:
@@ -134,18 +135,19 @@ def _samples(training: Training, job: Job, fit: Fit, T: Array | None) -> Samples
 
 def cross_validate(training: Training, recipe: Recipe) -> CrossValidation:
     """The errors and held-out predictions of 0..A components."""
-    with _cores(training, recipe):
+    with _cores(training, recipe, FOLDS):
         validation = _validate(training, recipe)
         result = validation.result(recipe.most)
-        press = result.press * training.weight_unit
-        return replace(result, press=press, predictions=validation.held_out())
+        result.press *= training.weight_unit
+        result.predictions = validation.held_out()
+        return result
 
 
 def permutation_test(
     training: Training, recipe: Recipe, n_permutations: int, progress: OnProgress = None
 ) -> PermutationTest:
     """Cross-validate on the same folds, with Y shuffled again and again."""
-    with _cores(training, recipe):
+    with threads.cores(recipe.n_jobs):
         validation, fixed = _validate(training, recipe), recipe.fixed is not None
         return permute(validation, training.groups, fixed, n_permutations, recipe.seed(), progress)
 
@@ -158,7 +160,7 @@ def bootstrap(
     progress: OnProgress = None,
 ) -> Intervals:
     """Intervals for the coefficients, at the fixed count or the one chosen on all the data."""
-    with _cores(training, recipe):
+    with threads.cores(recipe.n_jobs):
         job = Job.of(training, recipe)
         count = Search.of(training, recipe, job).count if recipe.fixed is None else recipe.most
         return uncertainty.bootstrap(
@@ -172,10 +174,11 @@ def _validate(training: Training, recipe: Recipe) -> Validation:
     return validate(training, job.data, job.method, recipe.cv, recipe.most, recipe.seed())
 
 
-def _cores(training: Training, recipe: Recipe, many: bool = True) -> AbstractContextManager[Any]:
-    """A single small fit would spend longer setting up threads than it could gain."""
-    small = not many and training.data.X.stored * training.data.Y.shape[1] < 100_000
-    return nullcontext() if small else threads.cores(recipe.n_jobs)
+def _cores(training: Training, recipe: Recipe, fits: int) -> AbstractContextManager[Any]:
+    """A small job would spend longer setting up threads than it could gain."""
+    if training.data.X.stored * training.data.Y.shape[1] * fits >= 100_000:
+        return threads.cores(recipe.n_jobs)
+    return nullcontext() if fits == 1 else np.errstate(all="ignore")
 
 
 def one_hot(labels: Array, classes: Array | None = None) -> tuple[Array, Array]:

@@ -113,17 +113,16 @@ class FoldFits:
             held[owner, place], weights[owner, place] = rows, frequencies[rows]
             operator = Downdate(data, whole, held, weights, TRUST)
             fits, T = loop.run(operator, self.method, self.A, data.unit)
-            return self._record(batch, fits, DOUBTFUL, T[owner, :, place], owner, rows)
+            return self._record(batch, fits, DOUBTFUL, T, (owner, place, rows))
 
-        widest = max(len(self.folds.rows[k]) for k in members)
+        widest = int(np.diff(self.folds.grouped[1])[members].max())
         return self._in_batches(fit, members, widest * (1 + data.X.shape[1] // max(self.A, 1)))
 
     def _by_rows(self, batch: Array) -> Array:
         data, folds = self.data, self.folds
         operator = Rows(data, self._weights(batch), folds.responses(batch, data.Y))
         fits, T = loop.run(operator, self.method, self.A, data.unit)
-        owner, rows, slots = folds.held(batch)
-        return self._record(batch, fits, steps.UNSAFE, T[owner, :, rows], owner, slots)
+        return self._record(batch, fits, steps.UNSAFE, T, folds.held(batch))
 
     def _alone(self, member: Array) -> None:
         weights, Y = self._weights(member)[0], self.folds.responses(member, self.original.Y)[0]
@@ -145,18 +144,20 @@ class FoldFits:
         return counts if self.data.weights is None else counts * self.data.weights
 
     def _record(
-        self, batch: Array, fits: loop.Fits, flaws: int, T: Array, owner: Array, slots: Array
+        self, batch: Array, fits: loop.Fits, flaws: int, T: Array, held: tuple[Array, Array, Array]
     ) -> Array:
         """Keep what is asked of a batch. Gives the members that must be fitted again."""
-        sound = fits.status & flaws == 0
-        for b in np.flatnonzero(sound & (batch >= self.keep.start) & (batch < self.keep.stop)):
-            self.fits[batch[b]] = fits.member(int(b))
+        again = []
+        for b, (k, status) in enumerate(zip(batch.tolist(), fits.status.tolist(), strict=True)):
+            if status & flaws:
+                again.append(k)
+            elif k in self.keep:
+                self.fits[k] = fits.member(b)
         if self.predictions is not None:
-            p = self.data.X.shape[1]
-            centre, scale = (fits.facts[k, :, p:].copy() for k in (steps.CENTRE, steps.SCALE))
-            C = fits.found.C * scale[:, None]
-            _accumulate(self.predictions, slots, np.ascontiguousarray(T.T), owner, C, centre)
-        return batch[~sound]
+            facts = fits.facts[:, :, self.data.X.shape[1] :].copy()
+            C, centre, scale = fits.found.C, facts[steps.CENTRE], facts[steps.SCALE]
+            _accumulate(self.predictions, *held, T, C, centre, scale)
+        return np.array(again, dtype=np.intp)
 
 
 def predict_held_out(X: Matrix, fold: Array, size: int, fits: dict[int, Fit], out: Array) -> None:
@@ -171,18 +172,28 @@ def predict_held_out(X: Matrix, fold: Array, size: int, fits: dict[int, Fit], ou
 
 
 def _add_predictions(out: Array, slots: Array, T: Array, fit: Fit) -> None:
-    owner, C = np.zeros(len(slots), dtype=np.intp), fit.C * fit.y_scale
-    _accumulate(out, slots, np.ascontiguousarray(T.T), owner, C[None], fit.y_mean[None].copy())
+    owner, places = np.zeros(len(slots), dtype=np.intp), np.arange(len(slots))
+    parts = (np.ascontiguousarray(part[None]) for part in (T.T, fit.C, fit.y_mean, fit.y_scale))
+    _accumulate(out, owner, places, slots, *parts)
 
 
 @jit
-def _accumulate(out: Array, slots: Array, T: Array, owner: Array, C: Array, centre: Array) -> None:
-    """Predictions of 0, 1, ... components from scores T (A, m); later counts repeat the last."""
+def _accumulate(
+    out: Array,
+    owner: Array,
+    places: Array,
+    slots: Array,
+    T: Array,
+    C: Array,
+    centre: Array,
+    scale: Array,
+) -> None:
+    """Predictions of 0, 1, ... components from scores T (B, A, places); later counts repeat."""
     for i in range(len(slots)):
+        b, place, slot = np.uint64(owner[i]), np.uint64(places[i]), np.uint64(slots[i])
         for k in range(out.shape[2]):
-            out[0, slots[i], k] = centre[owner[i], k]
-    for a in range(len(out) - 1):
-        for i in range(len(slots)):
-            for k in range(out.shape[2]):
-                step = T[a, i] * C[owner[i], a, k] if a < len(T) else 0.0
-                out[a + 1, slots[i], k] = out[a, slots[i], k] + step
+            out[0, slot, k] = value = centre[b, k]
+            for a in range(len(out) - 1):
+                if a < T.shape[1]:
+                    value += T[b, a, place] * C[b, a, k] * scale[b, k]
+                out[a + 1, slot, k] = value

@@ -9,6 +9,7 @@ import numpy as np
 from plsframe.engine import passes, sweeps, threads
 from plsframe.engine.matrix import Matrix, Multiplier, every
 from plsframe.errors import BadRow
+from plsframe.fit import Fit
 from plsframe.protocols import Array
 
 _BLOCK = 60_000  # elements in a block of rows: it should stay in a core's own cache
@@ -105,6 +106,13 @@ class Dense(Matrix):
         out = np.empty((len(V), len(rows)))
         threads.over_rows(lambda lo, hi: multiply((lo, hi, 0, p), out), len(rows), p)
         return out
+
+    def distances(self, fit: Fit, rows: Array) -> tuple[Array, Array]:
+        if fit.steps or fit.accepts_missing:
+            return super().distances(fit, rows)
+        E, R, P = self.take(rows, fit.x_mean), *map(np.ascontiguousarray, (fit.R, fit.P))
+        T, q = passes.distances(E if self.by_row else E.T, self.by_row, 1 / fit.x_scale, R, P)
+        return T.T, q
 
     def take(self, rows: Array, shift: Array | None = None, spare: int = 0) -> Array:
         n, p = len(rows), self.shape[1]

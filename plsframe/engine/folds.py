@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
+from plsframe.compiling import jit
 from plsframe.engine import threads
-from plsframe.engine.moments import group_rows
 from plsframe.protocols import Array
 
 
@@ -35,16 +36,16 @@ class Folds:
         return len(self.fold)
 
     @cached_property
-    def rows(self) -> list[Array]:
-        """The rows that each fit predicts."""
-        return [*group_rows(self.fold, self.size), np.empty(0, dtype=np.intp)]
+    def grouped(self) -> tuple[Array, Array]:
+        """The rows, fold after fold, and where each fold's start. The fit to all rows has none."""
+        return _sort(self.fold.astype(np.intp, copy=False), self.size)
 
     def fold_counts(self, members: Array) -> Array:
         """How often each of these fits counts each fold, (B, size + 1)."""
-        counts, held = np.ones((len(members), self.size + 1)), members < self.size
-        if self.trains is None:
-            counts[held, members[held]] = 0
-        else:
+        counts = (members[:, None] != np.arange(self.size + 1)).astype(float)
+        counts[:, -1] = 1
+        if self.trains is not None:
+            held = members < self.size
             counts[held] = self.trains[members[held]]
         return counts
 
@@ -62,9 +63,43 @@ class Folds:
 
     def held(self, members: Array) -> tuple[Array, Array, Array]:
         """For each prediction of these fits: its place in `members`, its row and its slot."""
-        groups = [self.rows[k] for k in members]
-        rows = np.concatenate(groups)
-        return np.repeat(np.arange(len(members)), [len(group) for group in groups]), rows, rows
+        owner, rows = _gather(*self.grouped, members)
+        return owner, rows, rows
+
+
+def group_rows(part: Array, parts: int) -> list[Array]:
+    """The rows of each of parts 0, 1, ..., in order."""
+    order, edges = _sort(part.astype(np.intp, copy=False), parts)
+    return [order[lo:hi] for lo, hi in pairwise(edges[:-1].tolist())]
+
+
+@jit
+def _sort(part: Array, parts: int) -> tuple[Array, Array]:
+    """A counting sort of the rows whose part is below `parts`."""
+    edges, order = np.zeros(parts + 2, np.intp), np.empty(len(part), np.intp)
+    for k in part:
+        if k < parts:
+            edges[k + 2] += 1
+    for k in range(parts):
+        edges[k + 2] += edges[k + 1]
+    for row, k in enumerate(part):
+        if k < parts:
+            order[edges[k + 1]] = row
+            edges[k + 1] += 1
+    return order, edges
+
+
+@jit
+def _gather(order: Array, edges: Array, members: Array) -> tuple[Array, Array]:
+    m = 0
+    for k in members:
+        m += edges[k + 1] - edges[k]
+    owner, rows, m = np.empty(m, np.intp), np.empty(m, np.intp), 0
+    for b, k in enumerate(members):
+        for i in range(edges[k], edges[k + 1]):
+            owner[m], rows[m] = b, order[i]
+            m += 1
+    return owner, rows
 
 
 def visit(fold: Array, size: int, p: int, task: Callable[[int, Array], None]) -> None:

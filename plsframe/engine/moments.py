@@ -6,12 +6,12 @@ lose every digit at large offsets, and subtracting a fold would keep the roundin
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
 from plsframe.engine import grams, passes, threads
 from plsframe.engine.dense import Dense, total
+from plsframe.engine.folds import group_rows
 from plsframe.engine.matrix import Matrix
 from plsframe.engine.problem import Data
 from plsframe.protocols import Array
@@ -90,12 +90,6 @@ def augmented(
     D = X.take(rows, shift[: X.shape[1]], spare=1 + Y.shape[1])
     grams.complete(D, Y, rows, shift, _or_none(weights))
     return D
-
-
-def group_rows(part: Array, parts: int) -> list[Array]:
-    """The rows of each of parts 0, 1, ..., in order."""
-    order, ends = part.argsort(kind="stable"), np.bincount(part, minlength=parts)[:parts].cumsum()
-    return [order[lo:hi] for lo, hi in pairwise([0, *ends.tolist()])]
 
 
 def _of_block(

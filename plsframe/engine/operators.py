@@ -109,23 +109,26 @@ class Downdate(Gram):
         self.rows, p = held.shape[1], whole.p
         D = augmented(data.X, data.Y, held.ravel(), whole.shift[0])
         self.D = np.ascontiguousarray(D).reshape(*held.shape, -1)
-        self.weighted = self.D * weights[:, :, None]
+        self.weights = weights
         sums = np.empty((4, len(held), len(self.M)))
         sums[0], sums[3] = whole.shift, self.M.diagonal()
-        sums[1] = self.M[p] - self.weighted.sum(axis=1)
-        sums[2] = sums[3] - (self.weighted * self.D).sum(axis=1)
+        sums[1] = self.M[p] - (weights[:, None] @ self.D)[:, 0]
+        sums[2] = sums[3] - np.einsum("bi,bij,bij->bj", weights, self.D, self.D)
         self._describe(sums, self._y_against(slice(p)))
 
     def _y_against(self, columns: slice) -> Array:
         y = slice(self.p + 1, None)
-        return self.M[y, columns] - self.weighted[:, :, y].mT @ self.D[:, :, columns]
+        return (
+            self.M[y, columns]
+            - (self.D[:, :, y] * self.weights[:, :, None]).mT @ self.D[:, :, columns]
+        )
 
     def multiplier(self, shifted: bool, V: Array, T: Array) -> Multiplier:
         G = self.M[: self.p + 1, : self.p + 1]
 
         def multiply(a: int) -> Array:
             U = V @ G if len(V) > FEW else passes.times_lines(V, G)
-            steps.downdate(U, V, self.D, self.weighted, T, a)
+            steps.downdate(U, V, self.D, self.weights, T, a)
             return U
 
         return multiply

@@ -118,6 +118,36 @@ def times_lines(V: Array, M: Array) -> Array:
 
 
 @jit
+def distances(E: Array, by_row: bool, gain: Array, R: Array, P: Array) -> tuple[Array, Array]:
+    """As `Fit.distances`, with the scores (A, rows), for centred rows E, which it spoils."""
+    m = E.shape[0 if by_row else 1]
+    T, q = np.zeros((len(R), m)), np.zeros(m)
+    for i in range(E.shape[0]):
+        for j in range(E.shape[1]):
+            E[i, j] *= gain[j if by_row else i]
+    if by_row:
+        project(loose(R), loose(E), T[:, :m])
+    else:
+        combine(loose(R), loose(E), T[:, :m])
+    minus = np.empty_like(T)
+    for a in range(len(T)):
+        for i in range(m):
+            minus[a, i] = -T[a, i]
+    left, right = (loose(minus.T), loose(P)) if by_row else (loose(P.T), loose(minus))
+    combine(left, right, E[:, : E.shape[1]])
+    for i in range(E.shape[0]):
+        if by_row:
+            total = 0.0
+            for j in range(E.shape[1]):
+                total += E[i, j] ** 2
+            q[i] = total
+        else:
+            for j in range(m):
+                q[j] += E[i, j] ** 2
+    return T, q
+
+
+@jit
 def median_of_three(X: Array) -> Array:
     """Of the first, middle and last rows."""
     n, p = X.shape

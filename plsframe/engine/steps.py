@@ -396,9 +396,9 @@ def refresh(
 
 
 @jit
-def downdate(U: Array, V: Array, D: Array, weighted: Array, T: Array, a: int) -> None:
+def downdate(U: Array, V: Array, D: Array, weights: Array, T: Array, a: int) -> None:
     """Take the held-out rows D (B, m, p + 1 + q) out of U = X'X v, and store their scores."""
     for b in range(len(U)):
         for i in range(D.shape[1]):
             T[b, a, i] = t = _dot(V[b], D[b, i])
-            _subtract(U[b], t, weighted[b, i])
+            _subtract(U[b], t * weights[b, i], D[b, i])

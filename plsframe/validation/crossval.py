@@ -1,5 +1,6 @@
 """Cross-validation of every number of components in one run."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -72,10 +73,9 @@ class Validation:
             self.errors = replace(from_moments, sums=sums[0], squares=sums[1])
         else:
             weights = data.frequencies() * (self.times > 0)
-            Y = (data.Y - data.Y[weights.argmax()]) / self._unit
-            total = weights @ (Y - weights @ Y / weights.sum()) ** 2
-            self.errors = Errors(float(weights.sum()), self._unit, sums[0], sums[1], total)
-        if self.predictions is not None and not np.all(self.times):
+            count, total = _spread(data.Y, weights, 1 / self._unit)
+            self.errors = Errors(count, self._unit, sums[0], sums[1], total)
+        if self.predictions is not None and np.count_nonzero(self.times) < n:
             self.predictions[:, self.times == 0] = np.nan
 
     @property
@@ -150,7 +150,7 @@ class Validation:
 
     @cached_property
     def _unit(self) -> Array:
-        return np.ldexp(1.0, np.frexp(abs(self.data.Y).max(axis=0))[1] - 1)
+        return _unit(self.data.Y)
 
     def _absorb(self, predictions: Array, folds: Folds) -> Array:
         """Add a round's predictions. A row that is held out several times counts once in all."""
@@ -216,17 +216,52 @@ def _dependence(validation: Validation, rows: Rows) -> float:
 
 
 @jit
+def _unit(Y: Array) -> Array:
+    """For each column, the power of two at or just below its largest magnitude."""
+    largest = np.zeros(Y.shape[1])
+    for i in range(len(Y)):
+        for k in range(Y.shape[1]):
+            largest[k] = max(largest[k], abs(Y[i, k]))
+    for k in range(Y.shape[1]):
+        largest[k] = math.ldexp(0.5, math.frexp(largest[k])[1])
+    return largest
+
+
+@jit
+def _spread(Y: Array, weights: Array, gain: Array) -> tuple[float, Array]:
+    """The weights' sum, and each column's squares about its mean. A constant's are exactly 0."""
+    (n, q), first, count = Y.shape, 0, 0.0
+    sums, squares = np.zeros(q), np.zeros(q)
+    while first < n - 1 and weights[first] == 0:
+        first += 1
+    for i in range(n):
+        count += weights[i]
+        for k in range(q):
+            sums[k] += weights[i] * ((Y[i, k] - Y[first, k]) * gain[k])
+    for i in range(n):
+        for k in range(q):
+            squares[k] += weights[i] * ((Y[i, k] - Y[first, k]) * gain[k] - sums[k] / count) ** 2
+    return count, squares
+
+
+@jit
 def _tally(predictions: Array, Y: Array, weights: Array, gain: Array) -> Array:
     counts, n, q = predictions.shape
-    sums = np.empty((2, counts, q))
+    sums = np.zeros((2, counts, q))
     for a in range(counts):
-        for k in range(q):
+        if q == 1:  # the loop that vectorises must be the inner one
             total = squares = 0.0
             for i in range(n):
-                e = (Y[i, k] - predictions[a, i, k]) * gain[k] if weights[i] > 0 else 0.0
-                total += weights[i] * e
-                squares += weights[i] * e * e
-            sums[0, a, k], sums[1, a, k] = total, squares
+                e = (Y[i, 0] - predictions[a, i, 0]) * gain[0] if weights[i] > 0 else 0.0
+                total, squares = total + weights[i] * e, squares + weights[i] * e * e
+            sums[0, a, 0], sums[1, a, 0] = total, squares
+            continue
+        for i in range(n):
+            weight = weights[i]
+            for k in range(q if weight > 0 else 0):
+                e = (Y[i, k] - predictions[a, i, k]) * gain[k]
+                sums[0, a, k] += weight * e
+                sums[1, a, k] += weight * e * e
     return sums
 
 

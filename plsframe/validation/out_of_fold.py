@@ -28,16 +28,18 @@ class OutOfFold:
     jackknife: Intervals | None  # only where the folds divide the rows between them
 
     @classmethod
-    def of(cls, validation: Validation, a: int) -> "OutOfFold":
+    def of(cls, validation: Validation, a: int, with_jackknife: bool = False) -> "OutOfFold":
         data, fit, rounds = validation.data, validation.path.head(a), validation.scheme.rounds
-        jackknife, values = Jackknife(fit.equation()[0]), np.empty(0)
-        width = 2 + data.Y.shape[1]
+        divided = (validation.times == len(rounds)).all() and all(f.by_fold for f in rounds)
+        jackknife = Jackknife(fit.equation()[0]) if with_jackknife and divided else None
+        values, width = np.empty(0), 2 + data.Y.shape[1]
         for folds, fits in validation.fold_fits(a):
             of_block = partial(_of_block, folds.size, fits, data.Y.shape[1])
             part = np.asarray(data.X.per_row(of_block, (width,), folds.fold))
             values = np.add(values, part, out=part) if len(values) else part
-            for fold_fit in fits.values():
-                jackknife.add(fold_fit.equation()[0])
+            if jackknife:
+                for fold_fit in fits.values():
+                    jackknife.add(fold_fit.equation()[0])
         with np.errstate(invalid="ignore"):
             values /= validation.times[:, None]
 
@@ -50,8 +52,7 @@ class OutOfFold:
             spread(t2, data.weights, used, 0.0),
             spread(q, data.weights, used, float(rounding)),
         )
-        divided = np.all(validation.times == len(rounds)) and all(f.by_fold for f in rounds)
-        intervals = jackknife.intervals(rounds[0].size) if divided else None
+        intervals = jackknife.intervals(rounds[0].size) if jackknife else None
         return cls(values[:, 2:], t2, q, limits, intervals)
 
 

@@ -152,10 +152,10 @@ def labels_in(values: Array, what: str) -> Array:
 def _from_labels(labels: Array, n: int) -> Folds:
     if labels.shape != (n,):
         raise InputError(f"cv needs a fold label for each of the {n} rows, not {labels.shape}")
-    names, fold = np.unique(labels_in(labels, "cv"), return_inverse=True)
+    names = np.unique(labels := labels_in(labels, "cv"))
     if len(names) < 2:
         raise InputError("cross-validation needs at least 2 folds, but all labels are alike")
-    return Folds(fold.astype(np.min_scalar_type(len(names))), len(names))  # sorts far faster
+    return Folds(names.searchsorted(labels).astype(np.min_scalar_type(len(names))), len(names))
 
 
 def _from_pairs(pairs: Iterable[Any], n: int) -> list[Folds]:
@@ -198,7 +198,7 @@ def _check(folds: Folds, rows: Rows) -> None:
         counts = folds.counts(np.array([k]))[0] * (1 if rows.weights is None else rows.weights)
         if not counts.any():
             raise InputError("a fold of cv has no training rows with any weight")
-        held = folds.rows[k]
+        held = folds.held(np.array([k]))[1]
         held = held if rows.weights is None else held[rows.weights[held] > 0]
         if rows.groups is not None and (split := np.isin(unit[held], unit[counts > 0])).any():
             raise InputError(
