@@ -28,7 +28,7 @@ def costs(X: Matrix, q: int, A: int, folds: Folds | None = None) -> dict[Route, 
     """The estimated cost of each route that is open to this job."""
     (n, p), B = X.shape, folds.size if folds else 1
     d = p + q + 1
-    found = _of_one(n, p, q, A, X.by_row) if B == 1 else _of_many(n, p, q, A, B)
+    found = _of_one(n, p, q, A, X.by_row) if B == 1 else _of_many(n, p, q, A, B, X.by_row)
     room = max(2**23, n * p) if B == 1 else max(MEMORY, 2 * n * p)
     if X.chunked:  # moments always win, unless they are larger than X or too many to merge
         room = min(max(MEMORY, n * p), _CHUNKED_MEMORY) * (n >= p and B <= _CHUNKED_FOLDS)
@@ -46,21 +46,23 @@ def costs(X: Matrix, q: int, A: int, folds: Folds | None = None) -> dict[Route, 
 def _of_one(n: int, p: int, q: int, A: int, by_row: bool) -> dict[Route, float]:
     size, d = n * p, p + q + 1
     # A pass costs more while too small to share out, and again once too large for the cache.
-    a_pass = size * (0.11 if by_row else 0.164) + 0.047 * min(size, 3e5) + 0.17 * max(size - 4e6, 0)
-    rows = (A + 1) * a_pass + 0.4 * size * (q > 1) + n * (4.4 * A + 4.7 * q)
-    gram = 40_000 + A * (5200 + 0.97 * n + 2 * p * q) + n * d * (0.94 + 0.013 * d) + 3.8 * d * d
+    a_pass = size * (0.1 if by_row else 0.144) + 0.055 * min(size, 3e5) + 0.18 * max(size - 4e6, 0)
+    rows = (A + 1) * a_pass + 0.47 * size * (q > 1) + n * (4.4 * A + 4 * q)
+    gram = 40_000 + A * (5300 + n + 2 * p * q) + n * d * (0.97 + 0.012 * d) + 4.4 * d * d
     return {Route.ROWS: rows, Route.GRAM: gram}
 
 
-def _of_many(n: int, p: int, q: int, A: int, B: int) -> dict[Route, float]:
-    d = p + q + 1
-    a_pass = n * p * (0.28 + 0.049 * B) + n * (3.8 * B + 8.9 * q)
-    rows = 590_000 + A * (a_pass + B * p * (0.26 * A + 1.6 * q) + 5.3 * B * q * q)
-    rows += 0.034 * n * p * B * (q + 2) + 1.4 * n * B * q
-    gram = 520_000 + n * d * (2.5 + 0.011 * d) + n * q * (13 + 6 * A) + 7.5 * B * B * d
-    gram += B * (120_000 + d * d * (3.9 + 0.045 * B + 0.21 * A) + 5.3 * p * q * A)
-    downdate = 510_000 + n * d * (8.5 + 0.013 * d) + 4 * d * d + 3200 * B
-    downdate += A * (13_000 + n * (15 + 6.4 * q) + d * d * (0.38 + 0.027 * B) + 2.7 * B * p * q)
+def _of_many(n: int, p: int, q: int, A: int, B: int, by_row: bool) -> dict[Route, float]:
+    size, d = n * p, p + q + 1
+    a_pass = size * ((0.18 if by_row else 0.32) + 0.048 * B) + 0.26 * max(size - 4e6, 0)
+    rows = 420_000 + A * (a_pass + n * (4 * B + 5.9 * q) + B * p * (0.29 * A + 2.2 * q))
+    rows += 0.036 * size * B * (q + 2) + 2.5 * n * B * q
+    gram = 420_000 + n * d * ((2 if by_row else 3.4) + 0.012 * d) + n * A * (5.7 + 3.6 * q)
+    gram += B * (120_000 + d * d * (3.8 + 0.065 * B + 0.12 * A) + A * p * (1.2 * A + 5 * q))
+    gram += 5.9 * B * B * d
+    downdate = 370_000 + n * d * ((5.9 if by_row else 7.2) + 0.011 * d) + 5.9 * d * d + 2500 * B
+    downdate += A * (12_000 + n * (17 + 3.6 * q) + d * d * (0.28 + 0.017 * B))
+    downdate += A * B * p * (0.27 * A + 3 * q)
     return {Route.ROWS: rows, Route.GRAM: gram, Route.DOWNDATE: downdate}
 
 
