@@ -63,11 +63,14 @@ def test_a_direction_hidden_below_the_rounding_of_the_moments(random):
 
 @pytest.mark.parametrize("cv", ["interleaved:5", "loo"])
 @pytest.mark.parametrize("rows", [[3], [0], [0, 20]])
-def test_a_held_out_outlier_leaves_its_fold_alone(rows, cv):
+@pytest.mark.parametrize("size", [1e9, 1e160, 1e300])
+@pytest.mark.parametrize("scale", [True, False])
+def test_a_held_out_outlier_leaves_its_fold_alone(rows, cv, size, scale):
     X, Y = sample(40, 5, 2)
     spoilt_x, spoilt_y = X.copy(), Y.copy()
-    spoilt_x[rows, 2], spoilt_y[rows, 0] = 1e9, -1e9
+    spoilt_x[rows, 2], spoilt_y[rows, 0] = size, -size
     fold = np.arange(40) % 5 if cv != "loo" else np.arange(40)
     fold[[*rows, 7]] = fold[rows[0]]
-    before = cross_validate(PLS(4), X, Y, cv=fold).predictions[:, 7]
-    close(cross_validate(PLS(4), spoilt_x, spoilt_y, cv=fold).predictions[:, 7], before, 1e-11)
+    model = PLS(4, scale=scale)
+    before = cross_validate(model, X, Y, cv=fold).predictions[:, 7]
+    close(cross_validate(model, spoilt_x, spoilt_y, cv=fold).predictions[:, 7], before, 1e-11)

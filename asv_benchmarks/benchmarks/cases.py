@@ -67,6 +67,12 @@ def cross_validation(n, p, A, K, q=1, form=""):
 
 
 @contextmanager
+def calibration(n, p):
+    """The default: 10 folds of up to 20 components, the choice, limits and suspects."""
+    yield Job(partial(PLS().fit, *spectra(n, p)))
+
+
+@contextmanager
 def prediction(n, p):
     X, y = spectra(max(n, 300), p)
     model, new = PLS(10).fit(X[:300], y[:300]), X[:n]
@@ -248,6 +254,8 @@ for shape in [(60, 401, 10), (1000, 50, 10), (1000, 700, 20)]:
     CASES |= _named("leave-one-out", cross_validation, *shape, shape[0])
 
 CASES |= {
+    "PLS().fit 200 x 700": partial(calibration, 200, 700),
+    "PLS().fit 50,000 x 100": partial(calibration, 50_000, 100),
     "predict 1 x 401": partial(prediction, 1, 401),
     "predict 1,000,000 x 100": partial(prediction, 1_000_000, 100),
     "999 permutations, 10-fold, 100 x 2,000, A=3": partial(permutations, 100, 2000, 3, 999),

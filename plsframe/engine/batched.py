@@ -23,6 +23,10 @@ from plsframe.errors import BadRow
 from plsframe.fit import Fit
 from plsframe.protocols import Array
 
+# A fit is out of range, though the data were rescaled, if it leaves out what they were scaled to.
+_BY_ROWS_FAILED = steps.UNSAFE | steps.OUT_OF_RANGE
+_BY_MOMENTS_FAILED = DOUBTFUL | steps.OUT_OF_RANGE
+
 
 class FoldFits:
     """Makes the fits `members` of some folds, and collects what they give.
@@ -94,7 +98,7 @@ class FoldFits:
                 self.fits[k] = fits.member(b)
                 self.fits[k].out_of_digits = bool(fits.status[b] & steps.UNSAFE)
             return members[:0]
-        sound = fits.status & DOUBTFUL == 0
+        sound = fits.status & _BY_MOMENTS_FAILED == 0
         found = {k: fits.member(b) for b, k in enumerate(members) if sound[b]}
         self.fits |= {k: fit for k, fit in found.items() if k in self.keep}
         if self.predictions is not None:
@@ -113,7 +117,7 @@ class FoldFits:
             held[owner, place], weights[owner, place] = rows, frequencies[rows]
             operator = Downdate(data, whole, held, weights, TRUST)
             fits, T = loop.run(operator, self.method, self.A, data.unit)
-            return self._record(batch, fits, DOUBTFUL, T, (owner, place, rows))
+            return self._record(batch, fits, _BY_MOMENTS_FAILED, T, (owner, place, rows))
 
         widest = int(np.diff(self.folds.grouped[1])[members].max())
         return self._in_batches(fit, members, widest * (1 + data.X.shape[1] // max(self.A, 1)))
@@ -122,7 +126,7 @@ class FoldFits:
         data, folds = self.data, self.folds
         operator = Rows(data, self._weights(batch), folds.responses(batch, data.Y))
         fits, T = loop.run(operator, self.method, self.A, data.unit)
-        return self._record(batch, fits, steps.UNSAFE, T, folds.held(batch))
+        return self._record(batch, fits, _BY_ROWS_FAILED, T, folds.held(batch))
 
     def _alone(self, member: Array) -> None:
         weights, Y = self._weights(member)[0], self.folds.responses(member, self.original.Y)[0]

@@ -14,7 +14,7 @@ from plsframe.protocols import Array
 
 _BLOCK = 60_000  # elements in a block of rows: it should stay in a core's own cache
 _SMALL = 150_000  # elements
-FEW = 64  # fits in lockstep, beyond which BLAS is faster than the fused pass
+FEW = 64  # fits in lockstep, beyond which BLAS is as fast as our own kernels
 _EPS, _EPS32 = float(np.finfo(np.float64).eps), float(np.finfo(np.float32).eps)
 
 
@@ -59,9 +59,8 @@ class Dense(Matrix):
         if len(V) > FEW:
             return self._by_blocks(_by_blas, shift, weights, V, T)
         if shift is not None or not self.lines[0].flags.c_contiguous:
-            return self._by_blocks(
-                _by_sweep, np.zeros(p) if shift is None else shift, weights, V, T
-            )
+            shift = np.zeros(p) if shift is None else shift  # copying a block closes its gaps
+            return self._by_blocks(_by_sweep, shift, weights, V, T)
         return sweeps.multiplier(self.X, weights, V, T)
 
     def _by_blocks(
@@ -117,9 +116,8 @@ class Dense(Matrix):
     def take(self, rows: Array, shift: Array | None = None, spare: int = 0) -> Array:
         n, p = len(rows), self.shape[1]
         out = np.empty((n, p + spare) if self.by_row else (p + spare, n))
-        passes.take(
-            self.lines, self.by_row, rows, slice(0, p), np.zeros(p) if shift is None else shift, out
-        )
+        shift = np.zeros(p) if shift is None else shift
+        passes.take(self.lines, self.by_row, rows, slice(0, p), shift, out)
         return out if self.by_row else out.T
 
     def subset(self, rows: Array) -> "Dense":

@@ -38,7 +38,7 @@ class Matrix(ABC):
 
     @abstractmethod
     def multiplier(self, shift: Array | None, weights: Array, V: Array, T: Array) -> "Multiplier":
-        """For row weights (B, n), a function of a component a that uses up what V (B, p + 1) holds.
+        """For row weights (B, n), a function of a component a, for what V (B, p + 1) then holds.
 
         It stores the scores t = [D, 1] v in T[:, a], and gives [D, 1]'(weights * t), (B, p + 1).
         """

@@ -82,7 +82,7 @@ def _sweeper(
 ) -> tuple[Callable[[int], None], Array]:
     """A function of the order, and the u (B, length + 1) that it fills.
 
-    D (B, turns, lines) receives d. If it has room for fewer turns, they take its places in turn.
+    D (B, turns, lines) receives d. With room for one turn only, that place serves all.
     """
     B, (lines, length) = len(V), M.shape
     work = lines * (B + 1) // 2  # each helper costs the time of handing over its V and u, too
