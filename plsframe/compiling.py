@@ -2,10 +2,13 @@
 
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba.extending
+
+from plsframe.errors import PLSFrameError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,9 +25,10 @@ _OPTIONS: dict[str, Any] = {
 def jit(function: Function) -> Function:
     """Compile a function on first use, and cache it on disk where a folder is writable.
 
-    Numba's cache notices changes to the function's own file. Its name stands for its callees'.
+    The cache notices changes to the function's own file only, so keep jitted callees there.
     """
-    function.__qualname__ += _stamp(function.__globals__)
+    if function.__module__.startswith("plsframe.engine."):
+        function.__qualname__ += _engine_stamp()
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no writable cache folder
@@ -34,7 +38,8 @@ def jit(function: Function) -> Function:
 def helper(function: Function, **options: Any) -> Function:
     """Compile a function that only jitted ones call.
 
-    It cannot allocate, and so saves the atomic step of counting a reference to each array.
+    Without Numba's runtime it cannot allocate, and saves counting references, which is an atomic
+    step for each array.
     """
     options |= _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
     return numba.njit(**options)(function)
@@ -47,18 +52,17 @@ def inline(function: Function) -> Function:
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
     """Give jitted functions an instruction that Numba lacks. Callers omit the first argument."""
-    return numba.extending.intrinsic(function)
+
+    def refuse(*_: Any) -> None:
+        raise PLSFrameError(
+            "plsframe cannot fit under NUMBA_DISABLE_JIT; to debug a kernel, call its py_func"
+        )
+
+    return refuse if vars(numba.config)["DISABLE_JIT"] else numba.extending.intrinsic(function)
 
 
-def _stamp(module: dict[str, Any]) -> str:
-    """Of the other files whose compiled functions a module uses, however indirectly."""
-    modules = [module]
-    for names in modules:
-        for value in list(names.values()):
-            compiled = type(value).__module__.startswith("numba.core.")
-            used = compiled and getattr(getattr(value, "__wrapped__", None), "__globals__", None)
-            if used and not any(used is known for known in modules):
-                modules.append(used)
-    files = [Path(names.get("__file__", "")) for names in modules[1:]]
-    sources = b"".join(file.read_bytes() for file in files if file.is_file())
-    return f"_{zlib.crc32(sources):x}" if sources else ""
+@cache
+def _engine_stamp() -> str:
+    """The engine's kernels use each other across files, so are cached under a digest of all."""
+    files = sorted(Path(__file__).with_name("engine").glob("*.py"))
+    return f"_{zlib.crc32(b''.join(file.read_bytes() for file in files)):x}"

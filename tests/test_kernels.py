@@ -107,7 +107,7 @@ def test_moments_of_parts(n, p, q, form, weighted):
 def test_gram(B, q, p):
     S = whole(B, q, p)
     np.testing.assert_array_equal(plsframe.gram(S), S @ S.mT)
-    np.testing.assert_array_equal(plsframe.gram(S.mT.astype(int)), S.mT @ S)
+    np.testing.assert_array_equal(plsframe.gram(S.mT.astype(np.int8)), S.mT @ S)
 
 
 @pytest.fixture
@@ -135,6 +135,23 @@ def test_fortran_order_takes_one_sweep_a_component(orders, shape, scale, center)
     expected = literal.predict(X.repeat(counts, 0), Y.repeat(counts, 0), X, 6, scale, center)
     close(model.predict(X), expected[-1], 1e-11)
     close(model.x_scores_, model.transform(X), 1e-12)
+
+
+@pytest.mark.parametrize("size", [1e4, 1e8, 1e12])
+def test_scores_keep_their_digits_beside_a_huge_column(orders, random, size):
+    X = np.asfortranarray(random.normal(size=(103, 401)))
+    y = X @ random.normal(size=401)
+    X[:, 0] *= size
+    model = PLS(10, scale=False).fit(X, y)
+    expected = model.transform(X)
+    close(model.x_scores_ / expected.std(axis=0), expected / expected.std(axis=0), 1e-11)
+
+
+def test_part_of_a_boolean_file(tmp_path, random):
+    X, y = random.random((60, 30)) > 0.5, random.random((60, 1))
+    np.save(tmp_path / "X.npy", X)
+    model, part = PLS(3).fit(np.load(tmp_path / "X.npy", mmap_mode="r")[:, :20], y), 1.0 * X[:, :20]
+    close(model.predict(part), literal.predict(part, y, part, 3)[3])
 
 
 @dataclass(frozen=True)

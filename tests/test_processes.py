@@ -2,6 +2,7 @@
 
 import ast
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -145,16 +146,25 @@ def test_work_is_shared_and_errors_come_back():
             threads.spread(lambda i: 1 / (i - 3), 9)
 
 
-def test_a_cached_kernel_notices_a_change_in_another_file(tmp_path):
-    kernel = "import plsframe\n{}\n@plsframe.jit\ndef {}():\n    return {}\n"
-    (tmp_path / "outer.py").write_text(kernel.format("from middle import g", "f", "g()"))
-    (tmp_path / "middle.py").write_text(kernel.format("from inner import h", "g", "h()"))
-    code = "from outer import f; print(f(), len(f.stats.cache_hits))"
-    found = []
-    for value in (1, 1, 22):
-        (tmp_path / "inner.py").write_text(kernel.format("", "h", value))
-        found += python(code, PYTHONPATH=str(tmp_path))
-    assert found == ["1", "0", "1", "1", "22", "0"]
+def test_a_cached_kernel_notices_a_change_elsewhere_in_the_engine(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT / "plsframe", tmp_path / "plsframe", ignore=ignored)
+    code = """
+import numpy as np
+from plsframe.engine.passes import median_of_three as kernel
+kernel(np.eye(3))
+print(len(kernel.stats.cache_hits))
+"""
+    hits = [python(code, PYTHONPATH=str(tmp_path)) for _ in range(2)]
+    with (tmp_path / "plsframe/engine/tiles.py").open("a") as file:
+        file.write("# changed")
+    assert [*hits, python(code, PYTHONPATH=str(tmp_path))] == [["0"], ["1"], ["0"]]
+
+
+def test_says_that_it_needs_the_compiler():
+    code = "from plsframe import PLS; PLS(1).fit([[1], [2], [4]], [1, 2, 3])"
+    with pytest.raises(AssertionError, match="cannot fit under NUMBA_DISABLE_JIT"):
+        python(code, NUMBA_DISABLE_JIT="1")
 
 
 def test_works_where_no_cache_folder_is_writable(tmp_path):

@@ -44,7 +44,7 @@ def announcing_compilation() -> Iterator[None]:
         def on_start(self, event: Any) -> None:
             if not self.said:
                 self.said = True
-                note("First run: compiling the numerical kernels, which takes a few seconds.")
+                note("First run: compiling the numerical kernels, which takes some seconds.")
 
         def on_end(self, event: Any) -> None:
             pass

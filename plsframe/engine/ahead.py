@@ -11,11 +11,12 @@ import numpy as np
 
 from plsframe.compiling import jit
 from plsframe.engine.products import add_earlier
-from plsframe.engine.steps import GAIN, OFFSET, SCALE
+from plsframe.engine.steps import GAIN, OFFSET, REACH, SCALE
 from plsframe.engine.sweeps import FACTOR, GIVEN, MEASURE, TURN, ByColumns
 from plsframe.protocols import Array, Progress
 
 _AGREEMENT = 1e-12  # as near as the iterative solvers come to their own answers
+_LOSS = 16  # times the rounding of a sweep of their own, that recalled scores may have
 _MISSES = 2  # in a row, after which guessing is not worth its cost
 
 
@@ -32,7 +33,7 @@ class Ahead:
     ) -> None:
         self.columns, self._solve, self.found = columns, solve, found
         self.facts, self.overlaps = facts, overlaps
-        self.guess = np.empty(found.Z.shape[::2])
+        self.guess, self.rounding = np.empty(found.Z.shape[::2]), np.empty(found.tt.shape[1])
         self.guessed, self.agreed, self.misses = False, False, 0
 
     def solve(self, S: Array) -> Array:
@@ -43,7 +44,7 @@ class Ahead:
 
     def multiply(self, a: int) -> Array:
         columns, found = self.columns, self.found
-        if self.agreed:
+        if _track(self.agreed, found.W, found.R, a, self.overlaps, self.facts, self.rounding):
             _recall(self.guess, found.W, a, self.overlaps, columns.T, columns.sums, columns.V)
         else:
             columns.sweep(GIVEN + TURN * (a + 1))
@@ -52,7 +53,7 @@ class Ahead:
         if self.guessed:
             T, weighted = columns.T, columns.weighted
             _prepare(found.Z, found.R, a, T, weighted, self.facts, columns.factors, columns.V)
-        columns.sweep(MEASURE + (FACTOR + GIVEN) * self.guessed + TURN * a)
+        columns.sweep((MEASURE + FACTOR + GIVEN if self.guessed else MEASURE) + TURN * a)
         return columns.U
 
 
@@ -88,6 +89,25 @@ def _agree(w: Array, V: Array, facts: Array, guess: Array, sums: Array) -> bool:
     for j in range(w.shape[1]):
         apart += (w[0, j] - factor * guess[0, j]) ** 2
     return apart < _AGREEMENT**2 * ww < np.inf
+
+
+@jit
+def _track(
+    agreed: bool, W: Array, R: Array, a: int, overlaps: Array, facts: Array, rounding: Array
+) -> bool:
+    """Whether to use the guess's scores. Notes the squared size of the rounding in what is used.
+
+    They would inherit that of the earlier scores, which can be large if the columns' sizes differ.
+    """
+    recalled = direct = 0.0
+    for j in range(W.shape[2]):
+        recalled += (W[0, a, j] * facts[REACH, 0, j]) ** 2
+        direct += (R[0, a, j] * facts[REACH, 0, j]) ** 2
+    for i in range(a):
+        recalled += overlaps[0, i] ** 2 * rounding[i]
+    usable = agreed and recalled < _LOSS**2 * direct
+    rounding[a] = recalled if usable else direct
+    return usable
 
 
 @jit

@@ -8,6 +8,7 @@ from plsframe.engine.dense import total
 from plsframe.engine.passes import take
 from plsframe.engine.products import DEPTH, SPAN, combine, project
 from plsframe.engine.tiles import loose
+from plsframe.errors import InputError
 from plsframe.protocols import Array
 
 NARROW = 256  # the order of a product, up to which these kernels beat BLAS
@@ -15,10 +16,11 @@ NARROW = 256  # the order of a product, up to which these kernels beat BLAS
 
 def gram(S: Array) -> Array:
     """``S @ S.mT`` for a batch S (B, q, p), faster than NumPy's and on the fit's threads."""
+    if (S := np.ascontiguousarray(S, dtype=float)).ndim != 3:
+        raise InputError(f"gram takes a batch of shape (B, q, p), not {S.shape}")
     B, q, p = S.shape
     if q > NARROW:
         return S @ S.mT
-    S = np.ascontiguousarray(S, dtype=float)
     return total(threads.over_rows(lambda lo, hi: _of_columns(S, lo, hi), p, B * q * q // 8))
 
 

@@ -95,14 +95,17 @@ def multiply(
             m, k = down.stop - top, along.stop - left
             D = cache[:m, :k] if by_row else cache[:k, :m]
             summed, kept = (down, along) if over_rows else (along, down)
-            for b in range(len(out) if summed.start == (lo if over_rows else first) else 0):
-                for j in range(np.uint64(kept.start), np.uint64(kept.stop)):
-                    out[b, j] = 0.0
-            for power in range(1 + (len(W) > 0)):
-                for i in range(len(D) * power):
-                    for j in range(D.shape[1]):
-                        cache[i, j] *= cache[i, j]
-                vectors, sums = (W if power else V)[:, summed], out[len(V) * power :, kept]
+            if summed.start == (lo if over_rows else first):  # the first block to add to these
+                for b in range(len(out)):
+                    for j in range(np.uint64(kept.start), np.uint64(kept.stop)):
+                        out[b, j] = 0.0
+            for squared in range(2 if len(W) else 1):
+                vectors, sums = V[:, summed], out[:, kept]
+                if squared:
+                    vectors, sums = W[:, summed], out[len(V) :, kept]
+                    for i in range(len(D)):
+                        for j in range(D.shape[1]):
+                            cache[i, j] *= cache[i, j]
                 if over_rows == by_row:
                     combine(loose(vectors), loose(D), sums)
                 else:

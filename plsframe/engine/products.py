@@ -2,6 +2,9 @@
 
 A line is a row of M, contiguous in memory and of any real dtype; sums are in float64. With so few
 vectors, BLAS spends as long rearranging M as multiplying it.
+
+Callers of `project` and `combine` pass `loose` arrays and a slice of `out`, so that each is
+compiled for one layout only.
 """
 
 from typing import Any

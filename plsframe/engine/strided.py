@@ -9,7 +9,7 @@ class Strided(Dense):
 
     def __init__(self, X: Array) -> None:
         super().__init__(X[:1])
-        self.X = X.view()
+        self.X = X.view(self.X.dtype)
         self.X.setflags(write=False)
         self.by_row = abs(X.strides[1]) <= abs(X.strides[0])
         self.lines = self.X if self.by_row else self.X.T

@@ -23,7 +23,22 @@ def finish(S: Array, M: Array, c: Array, converged: Array) -> Array:
 
 
 @jit
-def cholesky(M: Array) -> bool:
+def root(M: Array) -> Array:
+    """L with L L' = S S', which is S in q turned coordinates: c takes the same steps on both.
+
+    The sliver on the diagonal lets a singular M be factored, and moves no eigenvector.
+    """
+    L = M.copy()
+    for b in range(len(L)):
+        sliver = 1e-14 * np.trace(L[b]) + 1e-300
+        for k in range(L.shape[1]):
+            L[b, k, k] += sliver
+        _cholesky(L[b])
+    return L
+
+
+@jit
+def _cholesky(M: Array) -> bool:
     """Turn M into the lower triangle L with L L' = M. Says whether there is one."""
     for i in range(len(M)):
         for j in range(i + 1):
@@ -54,5 +69,5 @@ def _unproved(M: Array, c: Array, converged: Array) -> Array:
         for i in range(q):
             for j in range(q):
                 L[i, j] = (i == j) * (1 + 1e-10) - M[b, i, j] * (cc / cMc)
-        wrong[b] = not (converged[b] and cholesky(L))
+        wrong[b] = not (converged[b] and _cholesky(L))
     return wrong

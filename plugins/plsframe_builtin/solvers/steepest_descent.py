@@ -15,7 +15,7 @@ import numpy as np
 
 from plsframe import Array, BatchSolver, gram, jit
 
-from ._iterative import MAX_ITERATIONS, TOLERANCE, cholesky, finish
+from ._iterative import MAX_ITERATIONS, TOLERANCE, finish, root
 
 
 @dataclass(frozen=True)
@@ -29,23 +29,8 @@ class SteepestDescent(BatchSolver):
         if q == 1:
             return _alternate(S, TOLERANCE, MAX_ITERATIONS)[0]
         M = gram(S)
-        _, c, converged = _alternate(_factor(M) if q < p else S, TOLERANCE, MAX_ITERATIONS)
+        _, c, converged = _alternate(root(M) if q < p else S, TOLERANCE, MAX_ITERATIONS)
         return finish(S, M, c, converged)
-
-
-@jit
-def _factor(M: Array) -> Array:
-    """L with L L' = S S', which is S in q turned coordinates: c takes the same steps on both.
-
-    The sliver on the diagonal lets a singular M be factored, and moves no eigenvector.
-    """
-    L = M.copy()
-    for b in range(len(L)):
-        sliver = 1e-14 * np.trace(L[b]) + 1e-300
-        for k in range(L.shape[1]):
-            L[b, k, k] += sliver
-        cholesky(L[b])
-    return L
 
 
 @jit
