@@ -55,6 +55,26 @@ def test_never_passes_the_rank(seed, order):
     assert model.n_components_ == rank or X.dtype == np.float32
 
 
+@pytest.mark.parametrize("seed", [29, 35, 49, 50])
+def test_never_passes_the_rank_of_a_few_very_long_rows(seed):
+    random, n = np.random.default_rng(seed), 3 + seed % 4
+    X, Y = random.normal(size=(n, 76_007)), random.normal(size=(n, 1 + seed % 3))
+    model = PLS(9, scale=False).fit(X, Y)
+    assert model.n_components_ == n - 1
+    close(model.coef_, (np.linalg.pinv(X - X.mean(axis=0), 1e-9) @ Y).T)
+
+
+@pytest.mark.parametrize("size", [1e9, 1e10, 1e12])
+def test_an_unscaled_column_that_dwarfs_the_rest(size, order, random):
+    """It is the first component, so the others are a fit to what it leaves."""
+    X = random.normal(size=(203, 801))
+    Y, first = X @ random.normal(size=(801, 1)), np.column_stack([np.ones(203), X[:, 0]])
+    E, F = (M - first @ np.linalg.lstsq(first, M)[0] for M in (X[:, 1:], Y))
+    X[:, 0] *= size
+    model = PLS(6, scale=False).fit(np.asarray(X, order=order), Y)
+    close(Y - model.predict(X), F - literal.predict(E, F, E, 5, scale=False)[5])
+
+
 def test_a_direction_hidden_below_the_rounding_of_the_moments(random):
     U, V = (np.linalg.qr(literal.standardised(random.normal(size=(m, 4)))).Q for m in (3000, 5))
     X = (U * [1, 0.8, 0.6, 1e-8] @ V.T)[:, :4]

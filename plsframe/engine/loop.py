@@ -46,7 +46,7 @@ def run(operator: Operator, method: Method, A: int, unit: Array | None) -> tuple
     basis, facts = block[:cut].reshape(3, B, A, p), block[cut:].reshape(steps.FACTS, B, p + q)
     basis.view(np.uint8).fill(0)  # as bytes, it is a memset
     Z, ss = np.empty((B, q, p)), np.empty((B, A + 1, q))
-    C, tt, overlaps = np.zeros((B, A, q)), np.zeros((B, A)), np.empty((1, A + 3))
+    C, tt, overlaps = np.zeros((B, A, q)), np.zeros((B, A)), np.empty((B, A + 3))
     V, T, status = np.empty((B, p + 1)), np.empty((B, A, operator.rows)), np.empty(B, np.int64)
 
     state = steps.standardise(
@@ -71,7 +71,9 @@ def run(operator: Operator, method: Method, A: int, unit: Array | None) -> tuple
             break
         if not steps.direct(solve(S), a, facts, basis, status, overlaps, V):
             raise _blame(method, S, "returned NaN or infinity")
-        state = steps.absorb(multiply(a), a, facts, basis, C, tt, ss, Z, T, status, eps, trust)
+        state = steps.absorb(
+            multiply(a), a, facts, basis, C, tt, ss, Z, T, status, overlaps, eps, trust
+        )
         if state & STALE and not trust:
             U, squares = operator.residual(facts, C[:, : a + 1], T[:, : a + 1])
             state = steps.refresh(U, squares, a + 1, facts, basis, C, tt, ss, Z, status)

@@ -245,7 +245,7 @@ def direct(
 ) -> bool:
     """Store w as the unit weight and its rotation r = w - R'P w; put r in raw units into V.
 
-    The last fit's -P w is left in `overlaps`, (1, A + 3). Gives False if w is not finite.
+    -P w is left in `overlaps`, (B, A + 3). Gives False if w is not finite.
     """
     B, p = w.shape
     for b in range(B):
@@ -266,10 +266,10 @@ def direct(
         for j in range(p):
             r[j] = unit[j] = w[b, j] * factor if gain[j] > 0 else 0.0
         for i in range(0, a, 4):
-            store(overlaps, 0, i, None, dot_lines(basis[0, b], a, basis[2, b], four(i, 1, a), 0, p))
+            store(overlaps, b, i, None, dot_lines(basis[0, b], a, basis[2, b], four(i, 1, a), 0, p))
         for i in range(a + 3):
-            overlaps[0, i] = -overlaps[0, i] if i < a else 0.0
-        add_earlier(overlaps, basis[1, b], a, basis[1, b], a)
+            overlaps[b, i] = -overlaps[b, i] if i < a else 0.0
+        add_earlier(overlaps[b:], basis[1, b], a, basis[1, b], a)
         total = 0.0
         for j in range(p):
             v[j] = r[j] * gain[j]
@@ -290,6 +290,7 @@ def absorb(
     Z: Array,
     T: Array,
     status: Array,
+    overlaps: Array,
     data_eps: float,
     trust: float,
 ) -> int:
@@ -301,17 +302,20 @@ def absorb(
     B, q, p = Z.shape
     union = 0
     for b in range(B):
-        r, u = basis[1, b, a], basis[2, b, a]
+        w, r, u = basis[0, b, a], basis[1, b, a], basis[2, b, a]
         size = 0.0
         if status[b] & GOING:
-            reach = floor = 0.0
+            reach = w_reach = floor = cancelled = 0.0
             for j in range(p):
                 u[j] = (U[b, j] - facts[OFFSET, b, j] * U[b, p]) * facts[GAIN, b, j]
                 size += r[j] * u[j]
                 reach += abs(r[j]) * facts[REACH, b, j]
+                w_reach += abs(w[j]) * facts[REACH, b, j]
                 floor += (r[j] * facts[NORM, b, j]) ** 2
             rounding = EPS * reach * reach  # in t't, were it taken from X'X
-            if rounding > SHAKY * size:
+            for i in range(a):  # the squares of X w that r took out, leaving their rounding in t
+                cancelled += overlaps[b, i] ** 2 * tt[b, i]
+            if max(rounding, EPS * w_reach * w_reach) > SHAKY * size:
                 status[b] |= CAREFUL
                 for i in range(a):  # t loses its orthogonality to the earlier scores
                     overlap = _dot(u, basis[1, b, i])
@@ -321,11 +325,11 @@ def absorb(
                 size = _dot(r, u)
             if trust > 0 and rounding > trust * size:
                 status[b] = status[b] & ~GOING | UNSAFE
-            elif size <= (4 * data_eps) ** 2 * floor:
+            elif size <= (4 * data_eps) ** 2 * floor + (4 * TAU) ** 2 * cancelled:
                 status[b] &= ~GOING
         if not status[b] & GOING:
             for j in range(p):
-                basis[0, b, a, j] = r[j] = u[j] = 0.0
+                w[j] = r[j] = u[j] = 0.0
             for k in range(q):
                 for j in range(p):
                     Z[b, k, j] = 0.0
