@@ -1,5 +1,6 @@
 """Measure the machine's limits, and the share of them that large fits reach."""
 
+import time
 import timeit
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +12,8 @@ from plsframe import PLS, cross_validate
 
 
 def best(call):
+    call()
+    time.sleep(0.2)  # until BLAS's threads stop spinning
     return min(timeit.repeat(call, number=1, repeat=15))
 
 
