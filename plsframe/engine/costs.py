@@ -75,7 +75,7 @@ def choose(X: Matrix, q: int, A: int, folds: Folds | None = None) -> Route:
 
 
 def batch_size(rows: int, p: int, q: int, A: int) -> int:
-    """How many fits advance together: enough for BLAS, within the memory budget."""
+    """How many fits advance together: enough to reuse X well, within the memory budget."""
     each = 8 * (p * (3 * A + 3 * q + 20) + rows * (A + 3 * q + 3))
     return max(1, min(MEMORY // each, max(36, 2**22 // each)))
 

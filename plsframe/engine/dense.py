@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from plsframe.engine import passes, sweeps, threads
-from plsframe.engine.matrix import Matrix, Multiplier, every
+from plsframe.engine.matrix import Matrix, Multiplier, every, precision
 from plsframe.errors import BadRow
 from plsframe.fit import Fit
 from plsframe.protocols import Array
@@ -15,7 +15,6 @@ from plsframe.protocols import Array
 _BLOCK = 60_000  # elements in a block of rows: it should stay in a core's own cache
 _SMALL = 150_000  # elements
 FEW = 64  # fits in lockstep, beyond which BLAS is as fast as our own kernels
-_EPS, _EPS32 = float(np.finfo(np.float64).eps), float(np.finfo(np.float32).eps)
 
 
 class Dense(Matrix):
@@ -32,7 +31,7 @@ class Dense(Matrix):
         self.lines = np.ascontiguousarray(X).view() if self.by_row else X.T
         self.lines.setflags(write=False)
         self.X = self.lines if self.by_row else self.lines.T
-        self.eps = eps or (_EPS32 if X.dtype.char == "f" else _EPS)
+        self.eps = eps or precision(X.dtype)
 
     def origin(self) -> Array:
         return passes.median_of_three(self.X)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -127,6 +128,7 @@ def every(X: Matrix) -> Array:
     return np.arange(X.shape[0])
 
 
+@cache
 def precision(dtype: np.dtype[Any]) -> float:
     """The `eps` of values of this type. Integers are exact."""
     return float(np.finfo(np.float32 if dtype.char == "f" else np.float64).eps)
